@@ -155,6 +155,8 @@ Exit supervise(const Process& process, std::vector<OutputStream>& streams, TreeW
 }
 
 Exit run_with_streams(const Process& process, const std::vector<const ByteSink*>& sinks) {
+  // Whoever started us may have left it ignored. The kernel would then drop each child's status.
+  std::signal(SIGCHLD, SIG_DFL);
   TreeWatchdog watchdog;
   std::vector<OutputStream> streams;
   streams.reserve(sinks.size());

@@ -1,5 +1,7 @@
 #include <gmock/gmock.h>
 
+#include <csignal>
+
 #include "os/atomic_file.hpp"
 #include "os/files.hpp"
 #include "os/process.hpp"
@@ -58,6 +60,12 @@ TEST(Process, KeepsItsStreamsAndStatusApart) {
   EXPECT_EQ(result.err, "err\n");
   EXPECT_EQ(result.exit.status, 3);
   EXPECT_THAT(error_of([] { output_of({{"no-such-program"}}); }), HasSubstr("no-such-program"));
+}
+
+TEST(Process, AFailureCountsEvenIfOurParentIgnoredSigchld) {
+  std::signal(SIGCHLD, SIG_IGN);
+  EXPECT_EQ(capture_output({{"sh", "-c", "exit 3"}}).exit.status, 3);
+  std::signal(SIGCHLD, SIG_DFL);
 }
 
 TEST(Process, ATimeoutStopsChildrenInOtherProcessGroups) {
