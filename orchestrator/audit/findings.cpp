@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "config/encoding.hpp"
+
 namespace wheelhouse {
 namespace {
 
@@ -38,7 +40,7 @@ std::vector<Problem> Findings::problems() const {
 
 std::string printable(std::string_view text) {
   std::string safe(text);
-  std::ranges::replace_if(safe, [](unsigned char byte) { return byte < ' ' || byte == 0x7f; }, '?');
+  std::ranges::replace_if(safe, is_control, '?');
   return safe;
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <map>
 #include <set>
 
 #include "os/text.hpp"
@@ -34,19 +35,18 @@ void check_info_folder(std::string_view folder, const WheelName& name, Findings&
 
 /// A Tag line should hold one tag, but some tools write dotted sets there too.
 bool tags_agree(const std::vector<std::string>& lines, const WheelName& name) {
+  const std::vector<std::string> expected = name.tags();
   std::set<std::string> tags;
   for (const std::string& line : lines) {
-    constexpr size_t longest_file_name = 255;
-    const auto parsed =
-        line.size() < longest_file_name ? WheelName::try_parse("a-1-" + line + ".whl") : std::nullopt;
-    if (!parsed || !std::ranges::includes(name.tags(), parsed->tags())) {
+    const auto parsed = WheelName::try_parse("a-1-" + line + ".whl");
+    if (!parsed || !std::ranges::includes(expected, parsed->tags())) {
       return false;
     }
     for (const std::string& tag : parsed->tags()) {
       tags.insert(tag);
     }
   }
-  return std::ranges::equal(tags, name.tags());
+  return std::ranges::equal(tags, expected);
 }
 
 void check_wheel_file(const MetadataFields& fields, const WheelName& name, Findings& findings) {

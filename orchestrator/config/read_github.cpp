@@ -1,7 +1,5 @@
 #include "config/read_github.hpp"
 
-#include <algorithm>
-
 #include "config/values.hpp"
 #include "os/text.hpp"
 
@@ -23,9 +21,7 @@ std::string git_ref(const std::string& text) {
 }
 
 std::string secret_name(const std::string& text) {
-  const auto is_allowed = [](char c) { return is_alphanumeric(c) || c == '_'; };
-  if (!std::ranges::all_of(values::line(text), is_allowed) || is_digit(text.front()) ||
-      to_lower(text).starts_with("github_")) {
+  if (!is_made_of(values::line(text), "_") || is_digit(text.front()) || to_lower(text).starts_with("github_")) {
     throw Error(
         "write the secret's name, not its value: letters, digits and _, and not starting with GITHUB_");
   }

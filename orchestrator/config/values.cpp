@@ -24,8 +24,7 @@ size_t dotted_numbers(std::string_view text) {
 }
 
 bool is_identifier(std::string_view text) {
-  return !text.empty() && !is_digit(text.front()) &&
-         std::ranges::all_of(text, [](char c) { return is_alphanumeric(c) || c == '_'; });
+  return !text.empty() && !is_digit(text.front()) && is_made_of(text, "_");
 }
 
 }  // namespace
@@ -179,7 +178,7 @@ std::string builder_name(const std::string& text) {
   if (parts.front().empty() || std::ranges::find(parts, "..") != parts.end()) {
     throw Error("'{}' leaves the repository's build_scripts/; name a script in there, without .sh", text);
   }
-  if (!std::ranges::all_of(text, [](char c) { return is_alphanumeric(c) || contains("_-./+", {&c, 1}); })) {
+  if (!is_made_of(text, "_-./+")) {
     throw Error("'{}' is not a script's name; use letters, digits and - _ .", text);
   }
   return text;

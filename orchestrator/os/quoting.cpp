@@ -9,11 +9,6 @@
 namespace wheelhouse {
 namespace {
 
-bool is_made_of(std::string_view text, std::string_view punctuation) {
-  return std::ranges::all_of(text,
-                             [&](char c) { return is_alphanumeric(c) || contains(punctuation, {&c, 1}); });
-}
-
 // A backslash would not do for the others: GitHub finds mentions and emoji in the rendered text.
 bool is_plain_in_markdown(std::string_view word) {
   word.remove_suffix(word.ends_with(':') ? 1 : 0);

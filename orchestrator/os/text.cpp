@@ -29,6 +29,11 @@ size_t edit_distance(std::string_view a, std::string_view b) {
 
 }  // namespace
 
+bool is_made_of(std::string_view text, std::string_view punctuation) {
+  return std::ranges::all_of(text,
+                             [&](char c) { return is_alphanumeric(c) || contains(punctuation, {&c, 1}); });
+}
+
 std::string_view trim(std::string_view text) {
   constexpr std::string_view blanks = " \t\r\n";
   const size_t first = text.find_first_not_of(blanks);

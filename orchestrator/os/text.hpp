@@ -22,6 +22,9 @@ inline bool is_one_of(std::string_view text, std::initializer_list<std::string_v
   return std::ranges::find(words, text) != words.end();
 }
 
+/// Whether it has nothing but ASCII letters, digits and those characters.
+bool is_made_of(std::string_view text, std::string_view punctuation);
+
 std::string_view trim(std::string_view text);
 std::string to_lower(std::string_view text);
 std::string replace_all(std::string_view text, std::string_view from, std::string_view to);

@@ -10,12 +10,11 @@ namespace {
 
 /// No file system takes more. It also bounds tags(), which grows with the cube of the length.
 constexpr size_t kLongestName = 255;
-
-bool is_name_separator(char c) { return c == '-' || c == '_' || c == '.'; }
+constexpr std::string_view kNameSeparators = "-_.";
 
 bool is_tag_field(const std::string& field) {
   return !field.empty() && !field.starts_with('.') && !field.ends_with('.') && !contains(field, "..") &&
-         std::ranges::all_of(field, [](char c) { return is_alphanumeric(c) || c == '_' || c == '.'; });
+         is_made_of(field, "_.");
 }
 
 bool python_accepts(std::string_view python_version, const std::string& python_tag, const std::string& abi) {
@@ -37,13 +36,13 @@ bool python_accepts(std::string_view python_version, const std::string& python_t
 
 bool is_valid_package_name(std::string_view name) {
   return !name.empty() && is_alphanumeric(name.front()) && is_alphanumeric(name.back()) &&
-         std::ranges::all_of(name, [](char c) { return is_alphanumeric(c) || is_name_separator(c); });
+         is_made_of(name, kNameSeparators);
 }
 
 std::string normalize_package_name(std::string_view name) {
   std::string normal;
   for (const char c : to_lower(name)) {
-    if (!is_name_separator(c)) {
+    if (!contains(kNameSeparators, {&c, 1})) {
       normal += c;
     } else if (!normal.ends_with('-')) {
       normal += '-';
