@@ -93,13 +93,13 @@ void check_settings_fit(const Fields& fields, const Settings& settings, const st
                           arch);
   }
   const YamlNode* timeout = fields.find("build_timeout");
-  if (timeout != nullptr && timeout->text == settings.build_timeout_text &&
+  if (timeout != nullptr && trim(timeout->text) == settings.build_timeout_text &&
       settings.build_timeout >= std::chrono::minutes(settings.job_timeout_minutes)) {
     fields.problems().add(
         timeout->position,
         "build_timeout: {} does not fit in the job's {} minutes, so the job would be killed "
         "before it could save its progress; shorten it, or raise job_timeout_minutes",
-        timeout->text, settings.job_timeout_minutes);
+        settings.build_timeout_text, settings.job_timeout_minutes);
   }
 }
 

@@ -1,7 +1,5 @@
 #include "config/site_url.hpp"
 
-#include <algorithm>
-
 #include "config/yaml.hpp"
 #include "os/text.hpp"
 
@@ -12,8 +10,7 @@ std::string parse_site_url(const std::string& text) {
   if ((scheme != "https" && scheme != "http" && scheme != "file") || rest.empty()) {
     throw Error("this is not a site's address; start it with https://, http:// or file://");
   }
-  if (!std::ranges::all_of(rest,
-                           [](char c) { return is_alphanumeric(c) || contains("%+-./:[]_~", {&c, 1}); })) {
+  if (!is_made_of(rest, "%+-./:[]_~")) {
     throw Error(
         "the address goes into public commands; leave out any password, query or fragment, and "
         "percent-encode other characters");
@@ -24,7 +21,8 @@ std::string parse_site_url(const std::string& text) {
 std::string site_url_of(const Config& config) {
   const YamlNode* index = config.document ? config.document->root.find("index") : nullptr;
   const YamlNode* url = index == nullptr ? nullptr : index->find("url");
-  return url != nullptr && url->kind == YamlNode::Kind::scalar ? parse_site_url(url->text) : "";
+  const bool is_set = url != nullptr && url->kind == YamlNode::Kind::scalar;
+  return is_set ? parse_site_url(std::string(trim(url->text))) : "";
 }
 
 }  // namespace wheelhouse

@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 
+#include "config/site_url.hpp"
 #include "config/yaml.hpp"
 
 namespace wheelhouse {
@@ -36,6 +37,11 @@ TEST(LoadConfig, ReadsTheTopLevel) {
 TEST(LoadConfig, TheDefaultStackIsTheFirstUnlessBothVersionsAreGiven) {
   EXPECT_EQ(with_matrix("").default_stack.path(), "cu130/torch2.11");
   EXPECT_EQ(with_matrix("index: {default_world: {cuda: 13.2.2}}").default_stack.path(), "cu130/torch2.11");
+}
+
+TEST(LoadConfig, TheSiteUrlIsReadAsItWasChecked) {
+  EXPECT_EQ(site_url_of(with_matrix("")), "");
+  EXPECT_EQ(site_url_of(with_matrix("index:\n  url: >\n    https://example.org/a\n")), "https://example.org/a/");
 }
 
 TEST(LoadConfig, ReadsTheKeysThatNoMatrixRowShows) {

@@ -118,6 +118,7 @@ REFUSED = [
     (with_line("python: 3.12"), "24:5", "did you mean 'python_versions'?"),
     (with_line("    ref: v1"), "24:9", "'ref' cannot be set in arch_overrides.aarch64"),
     (with_line("build_timeout: 10h"), "24:20", "10h does not fit in the job's 360 minutes"),
+    (with_line("build_timeout: '7h '"), "24:20", "7h does not fit"),
     (with_line("build_timeout: 5 hours"), "24:20", "is not a time limit"),
     (edited("    path: apex\n", ""), "13:3", "component 'apex' has no 'path'"),
     (edited("    builder: apex\n", ""), "13:3", "has no 'builder'"),
