@@ -131,13 +131,17 @@ std::vector<fs::path> Surroundings::find_library(const std::string& name) const 
 
 std::vector<fs::path> Surroundings::libraries_of(const std::string& package) const {
   const fs::path& info = packages.at(package);
+  const std::string record = fs::is_regular_file(info / "RECORD") ? read_file(info / "RECORD") : "";
   std::vector<fs::path> found;
-  for_each_record_row(fs::is_regular_file(info / "RECORD") ? read_file(info / "RECORD") : "",
-                      [&](const RecordRow& row) {
-                        if (is_library_name(row.path)) {
-                          found.push_back(info.parent_path() / row.path);
-                        }
-                      });
+  try {
+    for_each_record_row(record, [&](const RecordRow& row) {
+      if (is_library_name(row.path)) {
+        found.push_back(info.parent_path() / row.path);
+      }
+    });
+  } catch (const Error& error) {
+    throw Error("{}: {}; install {} again", info.string(), error.what(), package);
+  }
   return found;
 }
 

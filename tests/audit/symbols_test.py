@@ -125,6 +125,10 @@ def test_a_declared_dependency(audit, tmp_path, environment):
     audit(unlinked, "--against", python, **requires)
     audit(unlinked, "--against", python, error="undefined-symbol")
 
+    (site / "dep_core-1.dist-info/RECORD").write_text("dep/lib")
+    text = audit(linked, "--against", python, error="unreadable", **requires)["text"]
+    assert "dep_core-1.dist-info: row 1 of RECORD" in text
+
 
 def test_a_template_that_was_never_instantiated(audit, tmp_path):
     source = "template <int N> void launch(); template <> void launch<64>() {} void run() { launch<128>(); }"
