@@ -4,6 +4,7 @@
 #include "wheel/gpu_arch.hpp"
 #include "wheel/metadata.hpp"
 #include "wheel/name.hpp"
+#include "wheel/specifier.hpp"
 
 namespace wheelhouse {
 namespace {
@@ -41,6 +42,17 @@ TEST(Version, SpellingsOfOneVersionAreEqual) {
   for (const char* text : {"", "1.", "1..0", "one", "1.0+", "1.0+a..b", "1.0 beta"}) {
     EXPECT_FALSE(Version::parse(text)) << text;
   }
+}
+
+TEST(Specifiers, EachClauseMustHold) {
+  const Version version = Version::parse("2.8.3+cu130").value();
+  for (const char* met : {"", "==2.8.3", "==2.8.3+cu130", "==2.*", "~=2.7", "<=2.8.3", ">=2.8, <3, !=2.9.*"}) {
+    EXPECT_TRUE(satisfies(version, met)) << met;
+  }
+  for (const char* unmet : {"==2.8", "==2.8.3+cu128", "~=2.7.0", ">2.8.3", ">=2.8,!=2.8.*"}) {
+    EXPECT_FALSE(satisfies(version, unmet)) << unmet;
+  }
+  EXPECT_THAT(error_of([&] { satisfies(version, "<1,new"); }), HasSubstr("'new' is not a version specifier"));
 }
 
 TEST(WheelName, KeepsItsSpellingAndExpandsItsTags) {
