@@ -32,15 +32,27 @@ Call call_for(Operation operation, const Layout& layout, const LowLatencyShape& 
           .most_tokens = shape.most_tokens};
 }
 
+void require_few_experts(const Topology& topology, int experts) {
+  if (const int local_experts = topology.experts_per_rank(experts); local_experts > kMostLocalExperts) {
+    throw InvalidArgument("dispatch allows ", kMostLocalExperts, " experts per rank, not ", local_experts);
+  }
+}
+
 }  // namespace
+
+Call layout_call(const Topology& topology, const TopK& topk, int experts) {
+  topk.require_valid_shape();
+  require_few_experts(topology, experts);
+  return {.operation = Operation::layout, .experts = experts};
+}
 
 Call dispatch_call(const Topology& topology, const Payload& payload, const Routing& routing) {
   Call call = call_for(Operation::dispatch, payload);
   call.experts = routing.experts;
-  if (const int local_experts = topology.experts_per_rank(routing.experts);
-      local_experts > kMostLocalExperts || topology.groups() > kMostLocalExperts) {
-    throw InvalidArgument("dispatch allows ", kMostLocalExperts, " experts per rank and as many groups, not ",
-                          local_experts, " and ", topology.groups());
+  require_few_experts(topology, routing.experts);
+  // A meeting's message has a count for each expert, or one for each group.
+  if (topology.groups() > kMostLocalExperts) {
+    throw InvalidArgument("dispatch allows ", kMostLocalExperts, " groups, not ", topology.groups());
   }
   if (routing.expert_alignment < 1 || routing.worst_tokens < 0) {
     throw InvalidArgument("expert_alignment must be positive, and num_worst_tokens must not be negative");
@@ -68,7 +80,11 @@ Call cached_dispatch_call(const Payload& payload, const RouteSummary& routes) {
   return call;
 }
 
-Call combine_call(const CombineInput& input, const RouteSummary& routes) {
+Call combine_call(const CombineInput& input, const RouteSummary& routes, std::optional<int> received_rows) {
+  if (received_rows ? input.rows != *received_rows && input.rows != routes.result_rows
+                    : input.rows > routes.result_rows) {
+    throw InvalidArgument("x has ", input.rows, " rows, and the handle's dispatch gave ", routes.result_rows);
+  }
   if (input.hidden < 1 || input.hidden % 8 != 0 || input.hidden > INT32_MAX / 2) {
     throw InvalidArgument("a row of x must be a positive multiple of 8 values, not ", input.hidden);
   }
@@ -110,6 +126,13 @@ void require_own_routes(const Topology& topology, int rank, const RouteSummary& 
     throw InvalidArgument("the handle was made by rank ", routes.rank, " of ", routes.topology.ranks(),
                           " in groups of ", routes.topology.lanes(), ", and this is rank ", rank, " of ",
                           topology.ranks(), " in groups of ", topology.lanes());
+  }
+}
+
+void require_valid_mask(const Topology& topology, int own_rank, int rank, bool masked) {
+  topology.require_rank(rank);
+  if (masked && rank == own_rank) {
+    throw InvalidArgument("rank ", rank, " cannot mask itself");
   }
 }
 

@@ -1,5 +1,6 @@
 #include "core/messages.hpp"
 
+#include "core/complaints.hpp"
 #include "core/error.hpp"
 
 namespace wheelhouse::ep {
@@ -62,8 +63,7 @@ std::string Call::describe() const {
 
 void Call::require_same(const Call& theirs, int peer) const {
   if (*this != theirs) {
-    throw InvalidArgument("this rank called ", describe(), ", but rank ", peer, " called ", theirs.describe(),
-                          "; all ranks must make the same calls in the same order");
+    throw InvalidArgument("this rank called ", describe(), ", but ", complaints::other_call(peer, theirs.describe()));
   }
 }
 

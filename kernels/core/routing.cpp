@@ -4,6 +4,7 @@
 #include <utility>
 #include <vector>
 
+#include "core/complaints.hpp"
 #include "core/error.hpp"
 
 namespace wheelhouse::ep {
@@ -20,8 +21,7 @@ void TopK::require_valid(int experts) const {
   for (int token = 0; token < tokens; ++token) {
     for (int slot = 0; slot < slots; ++slot) {
       if (const int64_t id = of(token)[slot]; id < -1 || id >= experts) {
-        throw InvalidArgument("topk_idx[", token, ", ", slot, "] is ", id,
-                              "; it must be -1, or below num_experts, ", experts);
+        throw InvalidArgument("", complaints::bad_expert(token, slot, id, experts));
       }
     }
   }

@@ -4,6 +4,7 @@
 #include <tuple>
 #include <utility>
 
+#include "core/calls.hpp"
 #include "core/error.hpp"
 #include "cpu/meeting.hpp"
 
@@ -25,8 +26,7 @@ void take_leave(Mesh& mesh, const LowLatencyExchange& exchange) {
     mesh.signal(peer, mesh.path_to(peer), layout.farewell(mesh.rank()).theirs, 1);
   }
   drop(await_handshakes(mesh, limit, peers, [&](int peer) { return layout.farewell(peer); }));
-  // The peer may close before it has confirmed our last signal.
-  drop(await_quiet(mesh, std::min(limit, std::chrono::milliseconds(200)), peers));
+  drop(await_quiet(mesh, std::min(limit, kLongestConfirmation), peers));
 }
 
 }  // namespace
@@ -48,7 +48,7 @@ void CpuBuffer::destroy() {
     return;
   }
   const auto lock = gate_.enter();
-  due_ = nullptr;
+  due_.drop();
   const std::unique_ptr<Mesh> mesh = std::move(mesh_);
   const std::unique_ptr<LowLatencyExchange> exchange = std::move(exchange_);
   if (mesh && mesh->network() != nullptr && !gate_.is_broken()) {
@@ -74,11 +74,11 @@ auto CpuBuffer::collectively(const Action& action) {
 template <typename Action>
 auto CpuBuffer::high_throughput(const Action& action) {
   return collectively([&] {
-    finish_receiving();
+    due_.finish();
     auto result = action();
     // The two modes share the RDMA buffer, and a low-latency call sends without asking first.
     if (mesh_->options().low_latency_mode && mesh_->topology().groups() > 1) {
-      Meeting::hold(*mesh_, {}, mesh_->options().timeout);
+      Meeting::hold(*mesh_, {});
     }
     return result;
   });
@@ -104,58 +104,39 @@ Combined CpuBuffer::combine(const CombineInput& input, const Routes& routes) {
   return high_throughput([&] { return ep::combine(*mesh_, input, routes); });
 }
 
-CpuBuffer::Receipt CpuBuffer::low_latency_dispatch(const LowLatencyDispatchInput& input,
+Receipt CpuBuffer::low_latency_dispatch(const LowLatencyDispatchInput& input,
                                                    LowLatencyDispatched& result) {
   return collectively([&] {
-    finish_receiving();
-    due_ = ep::low_latency_dispatch(exchange(), input, result);
-    return ++last_receipt_;
+    due_.finish();
+    return due_.defer(ep::low_latency_dispatch(exchange(), input, result));
   });
 }
 
-CpuBuffer::Receipt CpuBuffer::low_latency_combine(const LowLatencyCombineInput& input) {
+Receipt CpuBuffer::low_latency_combine(const LowLatencyCombineInput& input) {
   return collectively([&] {
-    finish_receiving();
-    due_ = ep::low_latency_combine(exchange(), input);
-    return ++last_receipt_;
+    due_.finish();
+    return due_.defer(ep::low_latency_combine(exchange(), input));
   });
 }
 
 void CpuBuffer::receive(Receipt receipt) {
-  collectively([&] {
-    if (receipt == last_receipt_) {
-      finish_receiving();
-    }
-    if (const auto refusal = refusals_.find(receipt); refusal != refusals_.end()) {
-      throw InvalidArgument(refusal->second);
-    }
-  });
+  collectively([&] { due_.finish(receipt); });
 }
 
 void CpuBuffer::resynchronize() {
   collectively([&] {
-    finish_receiving();
+    due_.finish();
     exchange().resynchronize();
   });
-}
-
-void CpuBuffer::finish_receiving() {
-  if (const ReceivingHalf half = std::exchange(due_, nullptr)) {
-    try {
-      half();
-    } catch (const InvalidArgument& error) {
-      refusals_.emplace(last_receipt_, error);
-      throw;
-    }
-  }
 }
 
 void CpuBuffer::set_masked(int rank, bool masked) {
   collectively([&] {
     mesh().options().require_shrink();
+    require_valid_mask(mesh_->topology(), mesh_->rank(), rank, masked);
     // A rank that was masked when a call was sent has no message in it.
     if (!masked) {
-      finish_receiving();
+      due_.finish();
     }
     exchange().set_masked(rank, masked);
   });

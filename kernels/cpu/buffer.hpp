@@ -1,6 +1,5 @@
 #pragma once
 
-#include <map>
 #include <memory>
 
 #include "core/call_gate.hpp"
@@ -15,8 +14,6 @@ namespace wheelhouse::ep {
 /// call throws, the ranks are out of step and it can only be destroyed.
 class CpuBuffer {
  public:
-  /// Names a low-latency call whose receiving half may not have run.
-  using Receipt = uint64_t;
   using Handle = Routes;
 
   /// Collective.
@@ -58,16 +55,12 @@ class CpuBuffer {
   auto collectively(const Action& action);
   template <typename Action>
   auto high_throughput(const Action& action);
-  void finish_receiving();
   LowLatencyExchange& exchange() const;
 
   CallGate gate_;
   std::unique_ptr<Mesh> mesh_;
   std::unique_ptr<LowLatencyExchange> exchange_;
-  ReceivingHalf due_;
-  Receipt last_receipt_ = 0;
-  /// Calls whose results were never filled in. Their hooks must not seem to succeed.
-  std::map<Receipt, InvalidArgument> refusals_;
+  DueHalf due_;
   uint64_t dispatches_ = 0;
 };
 

@@ -4,7 +4,6 @@
 #include <cstring>
 
 #include "core/calls.hpp"
-#include "core/error.hpp"
 #include "cpu/meeting.hpp"
 #include "cpu/pipe.hpp"
 
@@ -244,15 +243,12 @@ class FinalSummer {
 
 Combined combine(Mesh& mesh, const CombineInput& input, const Routes& routes) {
   require_own_routes(mesh.topology(), mesh.rank(), routes);
-  if (input.rows != routes.rows() && input.rows != routes.result_rows) {
-    throw InvalidArgument("x has ", input.rows, " rows, and the handle's dispatch gave ", routes.result_rows);
-  }
-  const Call call = combine_call(input, routes);
+  const Call call = combine_call(input, routes, routes.rows());
   Job job{mesh, input, routes, SlotFormat(call), {}};
   require_pipe_room(mesh.layout(), mesh.has_unmapped_pair(), job.format);
   job.result = {mesh.results().allocate(routes.tokens * job.format.size(kValues)),
                 mesh.results().allocate(routes.tokens * job.format.size(kWeights))};
-  Meeting::hold(mesh, call, mesh.options().timeout);
+  Meeting::hold(mesh, call);
 
   const Topology& topology = mesh.topology();
   std::vector<Returner> returners;

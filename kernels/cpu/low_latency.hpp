@@ -1,14 +1,10 @@
 #pragma once
 
-#include <functional>
-
+#include "core/due_half.hpp"
 #include "cpu/low_latency_exchange.hpp"
 #include "cpu/row_math.hpp"
 
 namespace wheelhouse::ep {
-
-/// The second half of a call. It needs none of the inputs, apart from those that say so.
-using ReceivingHalf = std::function<void()>;
 
 /// Sends, and allocates `result`, which the receiving half fills.
 ReceivingHalf low_latency_dispatch(LowLatencyExchange& exchange, const LowLatencyDispatchInput& input,

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "core/calls.hpp"
+#include "core/complaints.hpp"
 #include "core/error.hpp"
 #include "cpu/low_latency.hpp"
 
@@ -62,8 +63,7 @@ class Reducer {
           rows.push_back(row_of_slot[slot]);
           weights.push_back(weights_[slot]);
         } else if (ids_[slot] >= 0 && !exchange.is_masked(static_cast<int>(ids_[slot] / local_experts_))) {
-          throw InvalidArgument("topk_idx gives token ", token, " expert ", ids_[slot],
-                                ", to which the handle's dispatch did not send it");
+          throw InvalidArgument("", complaints::unsent_slot(token, ids_[slot]));
         }
       }
       row_math().weighted_sum(rows, weights.data(), hidden_, out_ + token * hidden_);

@@ -4,8 +4,6 @@
 #include <cstring>
 #include <utility>
 
-#include "core/error.hpp"
-
 namespace wheelhouse::ep {
 
 void LowLatencyExchange::send(int peer, const Call& call, std::span<const LowLatencyEntry> entries, int rows,
@@ -51,7 +49,7 @@ std::vector<LowLatencyMessage> LowLatencyExchange::receive(const Call& call) {
   return messages;
 }
 
-LostPeers LowLatencyExchange::barrier(std::chrono::milliseconds timeout, bool is_first) {
+LostPeers LowLatencyExchange::barrier(bool is_first) {
   const Layout& layout = mesh_.layout();
   for (const int peer : active_peers()) {
     // Barriers come in pairs. If an earlier pair ended half way, its second is made up for.
@@ -61,29 +59,24 @@ LostPeers LowLatencyExchange::barrier(std::chrono::milliseconds timeout, bool is
     mesh_.signal(peer, mesh_.low_latency_path_to(peer), layout.low_latency_barrier(mesh_.rank()).theirs,
                  steps);
   }
-  return await_handshakes(mesh_, timeout, active_peers(),
+  return await_handshakes(mesh_, mesh_.options().timeout, active_peers(),
                           [&](int peer) { return layout.low_latency_barrier(peer); });
 }
 
 // Only our own counts change: a word that a NIC adds to must not be written by anyone else.
 void LowLatencyExchange::resynchronize() {
-  const std::chrono::milliseconds timeout = mesh_.options().timeout;
   // Signals may overtake each other, so ours must have landed before the barrier says that they have.
-  give_up_on(await_quiet(mesh_, timeout, active_peers()), {});
-  give_up_on(barrier(timeout, true), {});
+  give_up_on(await_quiet(mesh_, mesh_.options().timeout, active_peers()), {});
+  give_up_on(barrier(true), {});
   for (const int peer : active_peers()) {
     const Handshake incoming = mesh_.layout().low_latency_incoming(peer);
     mesh_.counter(incoming.ours) = mesh_.counter(incoming.theirs).load();
     mesh_.counter(mesh_.layout().low_latency_turn(peer)) = 0;
   }
-  give_up_on(barrier(timeout, false), {});
+  give_up_on(barrier(false), {});
 }
 
 void LowLatencyExchange::set_masked(int peer, bool masked) {
-  mesh_.topology().require_rank(peer);
-  if (masked && peer == mesh_.rank()) {
-    throw InvalidArgument("rank ", peer, " cannot mask itself");
-  }
   if (mesh_.low_latency_path_to(peer) == Path::network) {
     mesh_.network()->use([&](Transport& transport) {
       // A peer that is merely masked still needs what we have sent it.

@@ -37,7 +37,7 @@ class LowLatencyExchange {
   std::vector<int> active_peers() const;
 
  private:
-  [[nodiscard]] LostPeers barrier(std::chrono::milliseconds timeout, bool is_first);
+  [[nodiscard]] LostPeers barrier(bool is_first);
   void give_up_on(const LostPeers& lost, const Call& call);
 
   Mesh& mesh_;

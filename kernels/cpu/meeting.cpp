@@ -19,11 +19,11 @@ void Meeting::send_bytes(int peer, std::span<const std::byte> body, std::span<co
   mesh_.signal(peer, path, layout.meeting(mesh_.rank()).theirs, 1);
 }
 
-void Meeting::wait(std::chrono::milliseconds timeout) {
+void Meeting::wait() {
   std::vector<int> peers(mesh_.topology().ranks());
   std::iota(peers.begin(), peers.end(), 0);
   const LostPeers lost =
-      await_handshakes(mesh_, timeout, peers, [&](int peer) { return mesh_.layout().meeting(peer); });
+      await_handshakes(mesh_, mesh_.options().timeout, peers, [&](int peer) { return mesh_.layout().meeting(peer); });
   throw_if_lost(mesh_, lost, call_);
   for (const int peer : peers) {
     Call theirs;
@@ -32,12 +32,12 @@ void Meeting::wait(std::chrono::milliseconds timeout) {
   }
 }
 
-void Meeting::hold(Mesh& mesh, const Call& call, std::chrono::milliseconds timeout) {
+void Meeting::hold(Mesh& mesh, const Call& call) {
   Meeting meeting(mesh, call);
   for (int peer = 0; peer < mesh.topology().ranks(); ++peer) {
     meeting.send_bytes(peer, {}, {});
   }
-  meeting.wait(timeout);
+  meeting.wait();
 }
 
 const std::byte* Meeting::inbox(int peer) const {

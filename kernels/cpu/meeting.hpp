@@ -17,15 +17,14 @@ class Meeting {
 
   /// Call it once for each rank, ours included. `counts` follows `body`.
   template <typename Body>
-  void send(int peer, const Body& body, std::span<const int32_t> counts = {}) {
+  void send(int peer, const Body& body, std::span<const int32_t> counts) {
     static_assert(sizeof(Call) + sizeof(Body) + kMostLocalExperts * sizeof(int32_t) <= Layout::kMailboxBytes);
     send_bytes(peer, std::as_bytes(std::span(&body, 1)), std::as_bytes(counts));
   }
 
   /// Waits for all. A lost rank is a Failure. A rank that is in another call is an InvalidArgument, on all
   /// ranks.
-  void wait(std::chrono::milliseconds timeout);
-  void wait() { wait(mesh_.options().timeout); }
+  void wait();
 
   template <typename Body>
   Body body_from(int peer) const {
@@ -40,7 +39,7 @@ class Meeting {
   }
 
   /// A meeting with nothing to say but the call.
-  static void hold(Mesh& mesh, const Call& call, std::chrono::milliseconds timeout);
+  static void hold(Mesh& mesh, const Call& call);
 
  private:
   void send_bytes(int peer, std::span<const std::byte> body, std::span<const std::byte> counts);

@@ -2,6 +2,7 @@
 
 #include <thread>
 
+#include "core/complaints.hpp"
 #include "core/error.hpp"
 
 namespace wheelhouse::ep {
@@ -28,7 +29,7 @@ LostPeers unreachable_among(const Mesh& mesh, const std::vector<int>& peers) {
     network->use([&](const Transport& transport) {
       for (const int peer : peers) {
         if (const auto cause = transport.failure(peer)) {
-          lost[peer] = "cannot be reached (" + *cause + ")";
+          lost[peer] = complaints::unreachable(peer, *cause);
         }
       }
     });
@@ -82,7 +83,7 @@ LostPeers drive(Mesh& mesh, milliseconds timeout, const std::function<void(Pass&
     if (now - last_progress > timeout) {
       LostPeers lost;
       for (const int peer : pass.awaited) {
-        lost[peer] = text("did not answer within ", std::chrono::duration<double>(timeout).count(), " s");
+        lost[peer] = complaints::no_answer(peer, timeout);
       }
       return lost;
     }
@@ -95,7 +96,7 @@ LostPeers drive(Mesh& mesh, milliseconds timeout, const std::function<void(Pass&
 void throw_if_lost(const Mesh& mesh, const LostPeers& lost, const Call& call) {
   std::string causes;
   for (const auto& [peer, cause] : lost) {
-    causes += text(causes.empty() ? "" : "; ", "rank ", peer, " ", cause);
+    causes += (causes.empty() ? "" : "; ") + cause;
   }
   if (!lost.empty()) {
     throw Failure("rank ", mesh.rank(), ", in ", call.describe(), ": ", causes);

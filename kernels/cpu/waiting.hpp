@@ -18,7 +18,7 @@ struct Pass {
   std::vector<int> awaited;
 };
 
-/// Rank to cause.
+/// Each with the words that name it and the cause.
 using LostPeers = std::map<int, std::string>;
 
 /// Repeats `work`, polling the network, until it is done. It gives up on an awaited rank that the network

@@ -4,6 +4,8 @@
 #include <tuple>
 #include <utility>
 
+#include "core/calls.hpp"
+
 namespace wheelhouse::ep {
 
 CudaBuffer::CudaBuffer(BufferOptions options, cuda::DeviceOptions device, const AllGather& all_gather)
@@ -71,8 +73,7 @@ void CudaBuffer::take_leave() const {
   job.context.timeout_ns = std::chrono::nanoseconds(limit).count();
   launcher_->launch(cuda::TakeLeave{job}, launcher_->blocks(1), placement_.stream);
   launcher_->await(placement_.stream, [&] { return mesh_->runtime().is_idle(placement_.stream); });
-  // Our own farewells may still be on their way, and a peer may close before it has confirmed one.
-  const auto deadline = Clock::now() + std::min<Clock::duration>(limit, std::chrono::milliseconds(200));
+  const auto deadline = Clock::now() + std::min(limit, kLongestConfirmation);
   while (Clock::now() < deadline && !std::ranges::all_of(mesh_->proxies(), &cuda::Proxy::is_drained)) {
     std::this_thread::sleep_for(std::chrono::microseconds(200));
   }
@@ -85,7 +86,7 @@ void CudaBuffer::release() {
   } catch (const Failure&) {  // NOLINT(bugprone-empty-catch)
                               // A device that has failed runs no kernel either.
   }
-  due_ = nullptr;
+  due_.drop();
   high_throughput_.reset();
   launcher_.reset();
   mesh_.reset();
@@ -111,7 +112,7 @@ auto CudaBuffer::locally(const Action& action) {
 template <typename Action>
 auto CudaBuffer::collectively(const Action& action) {
   return locally([&] {
-    finish_receiving();
+    due_.finish();
     return action();
   });
 }
@@ -136,37 +137,36 @@ Combined CudaBuffer::combine(const CombineInput& input, const cuda::Routes& rout
   return collectively([&] { return high_throughput_->combine(input, routes); });
 }
 
-CudaBuffer::Receipt CudaBuffer::low_latency_dispatch(const LowLatencyDispatchInput& input,
+Receipt CudaBuffer::low_latency_dispatch(const LowLatencyDispatchInput& input,
                                                      LowLatencyDispatched& result) {
   return collectively([&] {
     mesh_->options().require_low_latency_mode();
-    due_ = cuda::low_latency_dispatch(*launcher_, placement_, input, result);
-    return ++last_receipt_;
+    return due_.defer(cuda::low_latency_dispatch(*launcher_, placement_, input, result));
   });
 }
 
-CudaBuffer::Receipt CudaBuffer::low_latency_combine(const LowLatencyCombineInput& input) {
+Receipt CudaBuffer::low_latency_combine(const LowLatencyCombineInput& input) {
   return collectively([&] {
     mesh_->options().require_low_latency_mode();
-    due_ = cuda::low_latency_combine(*launcher_, placement_, input);
-    return ++last_receipt_;
+    return due_.defer(cuda::low_latency_combine(*launcher_, placement_, input));
   });
 }
 
 // It throws no fault of the sending half, which would keep the receiving half from running.
-void CudaBuffer::receive(Receipt receipt) {
+template <typename Action>
+void CudaBuffer::receiving(const Action& action) {
   gate_.collectively([&] {
     mesh().runtime().make_current();
-    if (receipt == last_receipt_) {
-      finish_receiving();
-    }
+    action();
   });
 }
 
-void CudaBuffer::finish_receiving() {
-  if (const cuda::ReceivingHalf half = std::exchange(due_, nullptr)) {
-    half();
-  }
+void CudaBuffer::receive(Receipt receipt) {
+  receiving([&] { due_.finish(receipt); });
+}
+
+void CudaBuffer::receive_due() {
+  receiving([&] { due_.finish(); });
 }
 
 void CudaBuffer::resynchronize() {
@@ -179,10 +179,7 @@ void CudaBuffer::resynchronize() {
 
 void CudaBuffer::set_masked(int rank, bool masked) {
   locally([&] {
-    mesh_->topology().require_rank(rank);
-    if (masked && rank == mesh_->rank()) {
-      throw InvalidArgument("rank ", rank, " cannot mask itself");
-    }
+    require_valid_mask(mesh_->topology(), mesh_->rank(), rank, masked);
     set_masks(rank, 1, masked);
   });
 }

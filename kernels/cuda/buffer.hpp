@@ -11,7 +11,6 @@ namespace wheelhouse::ep {
 /// The caller keeps the work of successive calls in order, as by giving them one stream.
 class CudaBuffer {
  public:
-  using Receipt = uint64_t;
   using Handle = cuda::Routes;
 
   /// Collective.
@@ -41,6 +40,8 @@ class CudaBuffer {
   Receipt low_latency_combine(const LowLatencyCombineInput& input);
   /// Launches the receiving half, on the stream of the sending half, unless that has happened.
   void receive(Receipt receipt);
+  /// The same for whichever is due. A collective call does it too, but another stream cannot wait for it then.
+  void receive_due();
   void resynchronize();
 
   void set_masked(int rank, bool masked);
@@ -50,10 +51,11 @@ class CudaBuffer {
 
  private:
   template <typename Action>
+  void receiving(const Action& action);
+  template <typename Action>
   auto locally(const Action& action);
   template <typename Action>
   auto collectively(const Action& action);
-  void finish_receiving();
   void set_masks(int first, int count, bool masked);
   void take_leave() const;
   void release();
@@ -63,8 +65,7 @@ class CudaBuffer {
   std::unique_ptr<cuda::Mesh> mesh_;
   std::unique_ptr<cuda::Launcher> launcher_;
   std::unique_ptr<cuda::HighThroughput> high_throughput_;
-  cuda::ReceivingHalf due_;
-  Receipt last_receipt_ = 0;
+  DueHalf due_;
 };
 
 }  // namespace wheelhouse::ep

@@ -5,6 +5,7 @@
 #include <climits>
 
 #include "core/calls.hpp"
+#include "core/error.hpp"
 #include "cuda/host_word.hpp"
 
 namespace wheelhouse::ep::cuda {
@@ -25,12 +26,7 @@ constexpr Depth kBetweenGroups{4, 16};
 
 void HighThroughput::count_routes(const TopK& topk, int experts, const RouteCounts& out) const {
   const Topology& topology = launcher_.mesh().topology();
-  topk.require_valid_shape();
-  if (topology.experts_per_rank(experts) > kMostLocalExperts) {
-    throw InvalidArgument("dispatch allows ", kMostLocalExperts, " experts per rank, not ",
-                          experts / topology.ranks());
-  }
-  const Job job = launcher_.job({.operation = Operation::layout, .experts = experts}, placement_.stream);
+  const Job job = launcher_.job(layout_call(topology, topk, experts), placement_.stream);
   launcher_.launch(CountRoutes{job, topk, out}, launcher_.blocks(topology.ranks()), placement_.stream);
 }
 
@@ -156,8 +152,9 @@ Dispatched HighThroughput::send(Streaming stream, const Payload& payload, const 
   stream.rows = routes->result_rows;
   StreamDispatch kernel{stream, payload, routing.topk ? routing.topk->ids : nullptr, routing.weights, {}};
   Dispatched result{.routes = std::move(routes)};
+  const SlotFormat format(stream.job.call);
   for (size_t field = 0; field < kFieldCount; ++field) {
-    result.fields.at(field) = placement_.allocate(stream.rows * SlotFormat(stream.job.call).size(field));
+    result.fields.at(field) = placement_.allocate(stream.rows * format.size(field));
     kernel.results.at(field) = result.fields.at(field).get();
   }
   move_rows(kernel, stream);
@@ -166,12 +163,8 @@ Dispatched HighThroughput::send(Streaming stream, const Payload& payload, const 
 
 Combined HighThroughput::combine(const CombineInput& input, const Routes& routes) {
   require_own_routes(launcher_.mesh().topology(), launcher_.mesh().rank(), routes);
-  // If the host never learnt how many rows came, the kernel checks.
-  if (routes.received_rows ? input.rows != *routes.received_rows && input.rows != routes.result_rows
-                           : input.rows > routes.result_rows) {
-    throw InvalidArgument("x has ", input.rows, " rows, and the handle's dispatch gave ", routes.result_rows);
-  }
-  StreamCombine kernel{plan(combine_call(input, routes), routes.tables.segments), input.values, input.weights,
+  const Call call = combine_call(input, routes, routes.received_rows);
+  StreamCombine kernel{plan(call, routes.tables.segments), input.values, input.weights,
                        static_cast<int>(input.biases.size())};
   kernel.stream.routes = routes.tables;
   kernel.stream.rows = input.rows;
@@ -179,7 +172,7 @@ Combined HighThroughput::combine(const CombineInput& input, const Routes& routes
   for (size_t index = 0; index < input.biases.size(); ++index) {
     require_aligned("bias", kernel.biases.at(index) = input.biases[index]);
   }
-  const SlotFormat format(kernel.stream.job.call);
+  const SlotFormat format(call);
   Combined result{placement_.allocate(routes.tokens * format.size(kValues)),
                   placement_.allocate(routes.tokens * format.size(kWeights))};
   kernel.summed_values = result.values.get();

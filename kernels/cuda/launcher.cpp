@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/complaints.hpp"
 #include "core/error.hpp"
 #include "cuda/host_word.hpp"
 
@@ -38,18 +39,15 @@ std::string in_words(const Fault& fault, const Mesh& mesh) {
   switch (fault.cause) {
     case Cause::lost_peer:
       if (const Proxy* proxy = mesh.proxy_for(peer); proxy != nullptr && proxy->failure(peer)) {
-        return text("rank ", peer, " cannot be reached (", *proxy->failure(peer), ")");
+        return complaints::unreachable(peer, *proxy->failure(peer));
       }
-      return text("rank ", peer, " did not answer within ",
-                  std::chrono::duration<double>(mesh.options().timeout).count(), " s");
+      return complaints::no_answer(peer, mesh.options().timeout);
     case Cause::stalled_proxy:
       return text("the proxy thread for rank ", peer, " takes no more commands");
     case Cause::other_call:
-      return text("rank ", peer, " called ", fault.theirs.describe(),
-                  "; all ranks must make the same calls in the same order");
+      return complaints::other_call(peer, fault.theirs.describe());
     case Cause::bad_expert:
-      return text("topk_idx[", first, ", ", second, "] is ", third, "; it must be -1, or below num_experts, ",
-                  fault.ours.experts);
+      return complaints::bad_expert(first, second, third, fault.ours.experts);
     case Cause::repeated_expert:
       return text("the topk_idx of rank ", first, " repeats an expert of rank ", second,
                   " within tokens, and so names it more than num_max_dispatch_tokens_per_rank times");
@@ -58,8 +56,7 @@ std::string in_words(const Fault& fault, const Mesh& mesh) {
     case Cause::bad_handle:
       return "the handle is not that of a finished low_latency_dispatch";
     case Cause::unsent_slot:
-      return text("topk_idx gives token ", first, " expert ", second,
-                  ", to which the handle's dispatch did not send it");
+      return complaints::unsent_slot(first, second);
   }
   return "an unknown fault";
 }

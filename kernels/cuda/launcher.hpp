@@ -37,8 +37,6 @@ class Launcher {
 
   /// Throws the gravest fault that a kernel has reported, if it is at least `least`, and forgets it.
   void throw_fault(Severity least = kBadInput) const;
-  /// The next fault of that severity, in words, and forgets it.
-  std::optional<std::string> take_fault(Severity severity) const;
 
   /// Spins until `is_done`, which the kernels' own deadlines bound. An interrupt cancels their waits.
   void await(Stream stream, const std::function<bool()>& is_done) const;
@@ -50,6 +48,8 @@ class Launcher {
     return memories_.emplace_back(std::move(memory)).as<Value>();
   }
   void upload_tables();
+  /// The next fault of that severity, in words, and forgets it.
+  std::optional<std::string> take_fault(Severity severity) const;
 
   const Mesh& mesh_;
   std::vector<Memory> memories_;

@@ -1,4 +1,4 @@
-// Takes the place of the rest of this folder in a build without USE_CXI.
+// Takes the place of libfabric's transport in a build without USE_CXI.
 
 #include "core/error.hpp"
 #include "fabric/transport.hpp"

@@ -158,6 +158,7 @@ TEST(Faults, WhatOnlyAKernelCanSeeIsReportedAndOverrunsNothing) {
     Routing routing = own.routing(buffer.mesh().topology(), 4);
     routing.worst_tokens = 2;
     EXPECT_THAT([&] { buffer.dispatch(own.payload(), routing); }, refuses("receives 5 tokens"));
+    EXPECT_THAT([&] { buffer.on_device().count_routes({}, 1025, {}); }, refuses("1024 experts per rank"));
 
     own.ids[4] = int64_t{1} << 32;
     EXPECT_THAT([&] { buffer.count_routes(own.topk(), 4, own.counts(buffer.mesh().topology(), 4)); },

@@ -138,6 +138,7 @@ TEST(Lifetime, N9BarriersAndMasksServeMoreRanksThanABlockHasThreads) {
   ranks.run_all([](StagedBuffer& buffer, auto& /*meet*/) {
     EXPECT_THROW(buffer.on_device().set_masked(-1, true), InvalidArgument);
     EXPECT_THROW(buffer.on_device().set_masked(34, true), InvalidArgument);
+    EXPECT_THROW(buffer.on_device().set_masked(buffer.mesh().rank(), true), InvalidArgument);
     buffer.on_device().resynchronize();
     check_low_latency(buffer, reference::Batch::random(1, std::vector(34, 1), 34, 8, 2), 1);
   });

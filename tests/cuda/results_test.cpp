@@ -190,7 +190,7 @@ TEST(Emulated, Report6ASendBeforeTheLastHookRunsThatHookFirst) {
   EmulatedRanks(2, 1).run_all([](StagedBuffer& buffer, auto& /*meet*/) {
     const std::array batches{uneven_batch(1, 2, 6), uneven_batch(2, 2, 6)};
     std::array<LowLatencyDispatched, 2> results;
-    std::array<CudaBuffer::Receipt, 2> receipts{};
+    std::array<Receipt, 2> receipts{};
     for (const size_t index : {0, 1}) {
       const Arrays own(batches.at(index), buffer.mesh().rank());
       receipts.at(index) =

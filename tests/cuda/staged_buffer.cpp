@@ -118,7 +118,7 @@ LowLatencyDispatched download(Workbench& bench, const LowLatencyDispatched& resu
                                       [&](size_t size) { return bench.download(blocks.at(next++), size); });
 }
 
-CudaBuffer::Receipt StagedBuffer::low_latency_dispatch(const LowLatencyDispatchInput& input,
+Receipt StagedBuffer::low_latency_dispatch(const LowLatencyDispatchInput& input,
                                                        LowLatencyDispatched& result) {
   const int ranks = mesh().topology().ranks();
   const size_t counts_size =
@@ -137,7 +137,7 @@ CudaBuffer::Receipt StagedBuffer::low_latency_dispatch(const LowLatencyDispatchI
   return receipt;
 }
 
-CudaBuffer::Receipt StagedBuffer::low_latency_combine(const LowLatencyCombineInput& input) {
+Receipt StagedBuffer::low_latency_combine(const LowLatencyCombineInput& input) {
   const LowLatencyShape& shape = input.shape;
   const size_t rows = static_cast<size_t>(shape.experts) * shape.most_tokens;
   const size_t tokens = input.topk.tokens;
@@ -152,7 +152,7 @@ CudaBuffer::Receipt StagedBuffer::low_latency_combine(const LowLatencyCombineInp
   return receipt;
 }
 
-void StagedBuffer::receive(CudaBuffer::Receipt receipt) {
+void StagedBuffer::receive(Receipt receipt) {
   buffer_.receive(receipt);
   finish();
   downloads_.extract(receipt).mapped()();

@@ -23,10 +23,10 @@ class StagedBuffer {
   Dispatched dispatch(const Payload& payload, const Routing& routing);
   Dispatched dispatch(const Payload& payload, std::shared_ptr<const Routes> routes);
   Combined combine(const CombineInput& input, const Routes& routes);
-  CudaBuffer::Receipt low_latency_dispatch(const LowLatencyDispatchInput& input,
+  Receipt low_latency_dispatch(const LowLatencyDispatchInput& input,
                                            LowLatencyDispatched& result);
-  CudaBuffer::Receipt low_latency_combine(const LowLatencyCombineInput& input);
-  void receive(CudaBuffer::Receipt receipt);
+  Receipt low_latency_combine(const LowLatencyCombineInput& input);
+  void receive(Receipt receipt);
 
  private:
   template <typename Value>
@@ -39,7 +39,7 @@ class StagedBuffer {
   Workbench& bench_;
   /// The current call's inputs.
   std::vector<Block> staged_;
-  std::map<CudaBuffer::Receipt, std::function<void()>> downloads_;
+  std::map<Receipt, std::function<void()>> downloads_;
 };
 
 LowLatencyDispatched download(Workbench& bench, const LowLatencyDispatched& result, const Call& call,

@@ -118,6 +118,17 @@ TEST(Calls, Report12BadInputIsRefusedBeforeAnythingIsSent) {
   });
 }
 
+TEST(Calls, TooManyExpertsAndRowsThatAreNotTheHandlesAreRefused) {
+  Cluster(1, 1).run_threads([](CpuBuffer& buffer, int rank) {
+    Arrays own(Batch::random(1, {3}, 2, 8, 1, reference::Pattern::one_expert), rank);
+    EXPECT_THAT([&] { buffer.dispatch(own.payload(), own.routing({1, 1}, 1025)); },
+                ThrowsMessage<InvalidArgument>(HasSubstr("1024 experts per rank, not 1025")));
+    const Dispatched sent = buffer.dispatch(own.payload(), own.routing({1, 1}, 1024));
+    EXPECT_THAT([&] { buffer.combine({own.values.data(), 2, 8}, *sent.routes); },
+                ThrowsMessage<InvalidArgument>(HasSubstr("x has 2 rows, and the handle's dispatch gave 3")));
+  });
+}
+
 TEST(Calls, RanksInDifferentCallsAllGetAnErrorAndGoOn) {
   Cluster(2, 1).run_threads([](CpuBuffer& buffer, int rank) {
     const Batch wider = Batch::random(1, {3, 3}, 4, 8 + 8 * rank, 2);
@@ -191,6 +202,7 @@ TEST(LostRanks, ARankThatFellBehindRejoinsAfterCleaningOrZeroing) {
       together.arrive_and_wait();
       check_low_latency(buffer, small_batch(2, 7), 3);
       EXPECT_THROW(buffer.set_masked(2, true), InvalidArgument);
+      EXPECT_THAT([&] { buffer.set_masked(rank, true); }, ThrowsMessage<InvalidArgument>(HasSubstr("cannot mask itself")));
     });
   }
 }

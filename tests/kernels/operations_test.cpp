@@ -88,7 +88,7 @@ TEST(Operations, Report4Report5ShapesAndModesMayChangeFromCallToCall) {
 TEST(Operations, Report6ASecondSendBeforeTheFirstHookLosesNothing) {
   Cluster(2, 1).run_threads([](CpuBuffer& buffer, int rank) {
     std::array<LowLatencyDispatched, 3> results;
-    std::array<CpuBuffer::Receipt, 3> receipts{};
+    std::array<Receipt, 3> receipts{};
     for (int call = 0; call < 3; ++call) {
       const Arrays own(Batch::random(call, {call + 1, 1}, 2, 8, 1, Pattern::one_expert), rank);
       receipts.at(call) =

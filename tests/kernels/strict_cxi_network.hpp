@@ -3,7 +3,6 @@
 #include <rdma/fi_endpoint.h>
 
 #include <deque>
-#include <map>
 #include <mutex>
 #include <random>
 

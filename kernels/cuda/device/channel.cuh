@@ -45,7 +45,17 @@ class Channel {
     return cursors_[context().ranks + context().groups + group];
   }
 
-  /// The lanes that each of our tokens goes to there.
+  /// The result rows that come from `spread(group)`.
+  EP_DEVICE Cursor& own_rows(int group) const { return rows_from(group * context().lanes + context().lane()); }
+  /// Notes where the next pass is to go on with `spread(group)`.
+  EP_DEVICE void leave_off(int group, const Cursor& tokens, int own_row) const {
+    if (lane_index() == 0) {
+      spread(group) = tokens;
+      own_rows(group).next = own_row;
+    }
+  }
+
+  /// The lanes of `group` that each of our tokens goes to.
   EP_DEVICE const uint8_t* sent_to(int group) const {
     return stream_.routes.sent + ptrdiff_t{group} * stream_.routes.tokens;
   }

@@ -36,7 +36,7 @@ class Combiner {
         group == context().group() ? channel_.sent_to(group) : args_.stream.routes.forwarded;
     auto inlet = lane_slots<Direction::reading>(channel_, first_source + lane, has_inlet);
     auto outlet = group_slots<Direction::writing>(channel_, group, has_outlet);
-    int own_row = channel_.rows_from(first_source + context().lane()).next;
+    int own_row = channel_.own_rows(group).next;
 
     for (; tokens.next < tokens.end; ++tokens.next) {
       const uint32_t lanes = lanes_of[tokens.next];
@@ -64,10 +64,7 @@ class Combiner {
     }
     outlet.flush(channel_);
     inlet.flush(channel_);
-    if (lane == 0) {
-      channel_.spread(group) = tokens;
-      channel_.rows_from(first_source + context().lane()).next = own_row;
-    }
+    channel_.leave_off(group, tokens, own_row);
   }
 
   /// Sums the groups' sums for each of our tokens.

@@ -54,7 +54,7 @@ class Dispatcher {
     const bool has_outlet = lane < context().lanes && lane != context().lane();
     auto source = group_slots<Direction::reading>(channel_, group, has_source);
     auto outlet = lane_slots<Direction::writing>(channel_, first_source + lane, has_outlet);
-    int own_index = channel_.rows_from(first_source + context().lane()).next;
+    int own_index = channel_.own_rows(group).next;
     sync_warp();
 
     for (; tokens.next < tokens.end && !any_lane(has_source && !source.is_ready(channel_)); ++tokens.next) {
@@ -83,10 +83,7 @@ class Dispatcher {
     }
     outlet.flush(channel_);
     source.flush(channel_);
-    if (lane == 0) {
-      channel_.spread(group) = tokens;
-      channel_.rows_from(first_source + context().lane()).next = own_index;
-    }
+    channel_.leave_off(group, tokens, own_index);
   }
 
   EP_DEVICE void receive() const {
