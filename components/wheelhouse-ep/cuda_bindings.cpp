@@ -55,6 +55,7 @@ void bind_cuda(nb::module_& module) {
   bind_buffer<CudaBuffer>(module, "CudaBuffer")
       .def("__init__", create)
       .def("place", place)
+      .def("receive_due", &CudaBuffer::receive_due, WithoutGil())
       .def("check", &CudaBuffer::check)
       .def("local_buffer",
            [](const CudaBuffer& self, bool rdma) {

@@ -12,6 +12,11 @@ from support.program import ROOT, TOOLS
 pytestmark = pytest.mark.real
 
 FOLDER = Path(__file__).with_name("emulated")
+GPU_CHECKS = [
+    "the_allocator_is_informed",
+    "a_call_waits_for_masks_and_hooks_on_other_streams",
+    "c15_each_rank_finds_its_gpu",
+]
 
 
 def build_packages(python, folder):
@@ -37,7 +42,7 @@ def build_packages(python, folder):
 def test_the_frameworks_call_patterns_with_streams_and_events(ep_python, tmp_path):
     variables = {"PYTHONPATH": str(build_packages(ep_python, tmp_path)), "WHEELHOUSE_EP_NVL_GROUP_SIZE": "2"}
     printed = torchrun(ep_python, 4, FOLDER / "on_emulated_gpu.py", **variables)
-    for check in [*FRAMEWORK_CHECKS, "the_allocator_is_informed", "c15_each_rank_finds_its_gpu"]:
+    for check in [*FRAMEWORK_CHECKS, *GPU_CHECKS]:
         assert printed.count(f"passed {check}") == 4
 
 

@@ -281,6 +281,7 @@ def bad_input():
     raises(ValueError, "x must be contiguous", lambda: dispatch(buffer, x[:, ::2], ids, weights))
     raises(ValueError, "x is on meta", lambda: dispatch(buffer, x.to("meta"), ids, weights))
     raises(ValueError, "must be cpu, cuda or cuda:N", lambda: Buffer(GROUP(), device="tpu"))
+    raises(ValueError, "num_sms must not be negative", lambda: Config(-2))
     beyond = ids.clone()
     beyond[2, 1] = EXPERTS
     raises(

@@ -27,6 +27,7 @@ ALLOCATED = []
 class Stream:
     def __init__(self, priority=0):
         self.cuda_stream = EMULATOR.create_emulated_stream()
+        self.awaited = set()
 
     def synchronize(self):
         EMULATOR.await_emulated_stream(ctypes.c_void_p(self.cuda_stream))
@@ -39,6 +40,7 @@ class Stream:
 
     def wait_stream(self, other):
         if other is not self:
+            self.awaited.add(other)
             other.synchronize()
 
 
@@ -111,6 +113,26 @@ def the_allocator_is_informed():
     buffer.destroy()
 
 
+def a_call_waits_for_masks_and_hooks_on_other_streams():
+    sizes = (shared.MOST, shared.HIDDEN, shared.RANKS, shared.EXPERTS)
+    rdma_bytes = Buffer.get_low_latency_rdma_size_hint(*sizes)
+    buffer = Buffer(shared.GROUP(), 0, rdma_bytes, low_latency_mode=True, enable_shrink=True)
+    arguments = (*shared.batch(shared.RANK)[:2], shared.MOST, shared.EXPERTS)
+    comm, of_hook, of_masks = buffer.get_comm_stream(), Stream(), Stream()
+    for is_hook_called in [True, False]:
+        with on_stream(of_hook):
+            _, first_counts, _, _, hook = buffer.low_latency_dispatch(*arguments, return_recv_hook=True)
+        with on_stream(of_masks):
+            buffer.low_latency_clean_mask_buffer()
+        if is_hook_called:
+            hook()
+        comm.awaited.clear()
+        counts = buffer.low_latency_dispatch(*arguments)[1]
+        assert comm.awaited == {CURRENT[0], of_hook, of_masks}
+        assert torch.equal(first_counts, counts)
+    buffer.destroy()
+
+
 def c15_each_rank_finds_its_gpu():
     environment = shared.os.environ
     del environment["LOCAL_RANK"]
@@ -119,4 +141,4 @@ def c15_each_rank_finds_its_gpu():
         assert (own_gpu(4), own_gpu(1)) == (int(environment[name]), 0)
 
 
-shared.run_checks(the_allocator_is_informed, c15_each_rank_finds_its_gpu)
+shared.run_checks(the_allocator_is_informed, a_call_waits_for_masks_and_hooks_on_other_streams, c15_each_rank_finds_its_gpu)

@@ -1,4 +1,4 @@
-"""DeepEP's API for expert parallelism, with any NVLink group size. This build works on CPU tensors."""
+"""DeepEP's API for expert parallelism, on GPUs or CPUs, with any NVLink group size."""
 
 import torch
 

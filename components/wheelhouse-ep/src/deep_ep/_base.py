@@ -55,8 +55,8 @@ class BufferBase:
 
         `nvl_group_size` is how many consecutive ranks share memory: 1, 2, 4 or 8. Its default is
         $WHEELHOUSE_EP_NVL_GROUP_SIZE, else 8. `device` is where all tensors are. Its default is
-        $WHEELHOUSE_EP_DEVICE, else the current GPU, else the CPU. `num_qps_per_rank` and `allow_mnnvl` have
-        no effect.
+        $WHEELHOUSE_EP_DEVICE, else the current GPU, else the CPU. `num_qps_per_rank`, `allow_mnnvl` and
+        `explicitly_destroy` have no effect: a buffer that is dropped is destroyed.
         """
         if min(num_nvl_bytes, num_rdma_bytes) < 0:
             raise ValueError("num_nvl_bytes and num_rdma_bytes must not be negative")

@@ -28,8 +28,8 @@ class CudaBackend(Backend):
             self._comm_stream = torch.cuda.Stream(priority=-1)
             gpu = torch.cuda.current_device()
             self.runtime = _native.CudaBuffer(options, gpu, proxy_count(), uses_gpu_direct(), all_gather)
-        self._last_stream = self._stream_of_due = self._comm_stream
-        self._due: int | None = None
+        # Of the last call, and of the last collective one, where its receiving half may have run since.
+        self._last_stream = self._last_collective_stream = self._comm_stream
         # Within a call: the tensors that its kernels use, and the stream that new ones belong to.
         self._used: list[Tensor] = []
         self._allocating_stream: torch.cuda.Stream | None = None
@@ -76,10 +76,8 @@ class CudaBackend(Backend):
                 self._end(callers, stream, overlap)
 
     def _begin(self, schedule: Schedule, callers: torch.cuda.Stream, stream: torch.cuda.Stream) -> None:
-        due = self._due if schedule.is_collective else None
-        if due is not None:
-            self.runtime.receive(due)
-            self._due = None
+        if schedule.is_collective:
+            self.runtime.receive_due()
         handle = schedule.previous_event.event if schedule.previous_event else None
         previous = handle.recorded if handle else None
         if previous is not None:
@@ -87,10 +85,12 @@ class CudaBackend(Backend):
         elif stream != callers:
             stream.wait_stream(callers)
         # A buffer's kernels must run in turn. But a capture must not depend on work from before it.
-        for earlier in [self._last_stream] if due is None else [self._last_stream, self._stream_of_due]:
+        for earlier in {self._last_stream, self._last_collective_stream}:
             if earlier != stream and _is_capturing(earlier) == _is_capturing(stream):
                 stream.wait_stream(earlier)
         self._last_stream = stream
+        if schedule.is_collective:
+            self._last_collective_stream = stream
         # Memory that the caller's stream freed after `previous` may still be in use there. And in
         # deterministic mode, torch fills new memory on the stream that allocates it.
         is_own = (
@@ -124,10 +124,7 @@ class CudaBackend(Backend):
         def receive() -> None:
             with torch.cuda.device(self.device):
                 self.runtime.receive(receipt)
-            if self._due == receipt:
-                self._due, self._last_stream = None, self._stream_of_due
 
-        self._due, self._stream_of_due = receipt, self._last_stream
         return receive
 
     def comm_stream(self) -> object:

@@ -24,7 +24,7 @@ def _switch(name: str, default: str = "0") -> bool:
     return text == "1"
 
 
-def place_on_host() -> tuple[int, int]:
+def _place_on_host() -> tuple[int, int]:
     """As the launcher counts, since a host's ranks may be in several expert-parallel groups."""
     for names in [("LOCAL_RANK", "LOCAL_WORLD_SIZE"), ("SLURM_LOCALID", "SLURM_NTASKS_PER_NODE")]:
         rank, ranks = (os.environ.get(name, "") for name in names)
@@ -61,7 +61,7 @@ def options_from_environment() -> Options:
     options.timeout = timedelta(seconds=_positive_integer("TIMEOUT", int(options.timeout.total_seconds())))
     options.fabric.provider = os.environ.get(PREFIX + "PROVIDER", "")
     options.fabric.nic = os.environ.get(PREFIX + "NIC", "")
-    options.fabric.local_rank, options.fabric.local_ranks = place_on_host()
+    options.fabric.local_rank, options.fabric.local_ranks = _place_on_host()
     options.fabric.most_in_flight = _positive_integer("MAX_IN_FLIGHT", options.fabric.most_in_flight)
     options.fabric.synchronous_writes = _switch("SYNC_WRITES")
     options.fabric.use_fences = _switch("FENCE")

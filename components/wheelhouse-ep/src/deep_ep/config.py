@@ -19,7 +19,9 @@ class Config:
     num_max_rdma_chunked_recv_tokens: int = 256
 
     def __post_init__(self) -> None:
-        if self.num_sms < 0 or min(astuple(self)[1:]) < 1:
+        if self.num_sms < 0:
+            raise ValueError(f"num_sms must not be negative: {self}")
+        if min(astuple(self)[1:]) < 1:
             raise ValueError(f"the numbers of tokens must be positive: {self}")
 
     def get_nvl_buffer_size_hint(
