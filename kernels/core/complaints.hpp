@@ -11,7 +11,8 @@
 namespace wheelhouse::ep::complaints {
 
 inline std::string bad_expert(int64_t token, int64_t slot, int64_t id, int experts) {
-  return text("topk_idx[", token, ", ", slot, "] is ", id, "; it must be -1, or below num_experts, ", experts);
+  return text("topk_idx[", token, ", ", slot, "] is ", id, "; it must be -1, or below num_experts, ",
+              experts);
 }
 
 inline std::string unsent_slot(int64_t token, int64_t expert) {

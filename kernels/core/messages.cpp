@@ -63,7 +63,8 @@ std::string Call::describe() const {
 
 void Call::require_same(const Call& theirs, int peer) const {
   if (*this != theirs) {
-    throw InvalidArgument("this rank called ", describe(), ", but ", complaints::other_call(peer, theirs.describe()));
+    throw InvalidArgument("this rank called ", describe(), ", but ",
+                          complaints::other_call(peer, theirs.describe()));
   }
 }
 

@@ -104,8 +104,7 @@ Combined CpuBuffer::combine(const CombineInput& input, const Routes& routes) {
   return high_throughput([&] { return ep::combine(*mesh_, input, routes); });
 }
 
-Receipt CpuBuffer::low_latency_dispatch(const LowLatencyDispatchInput& input,
-                                                   LowLatencyDispatched& result) {
+Receipt CpuBuffer::low_latency_dispatch(const LowLatencyDispatchInput& input, LowLatencyDispatched& result) {
   return collectively([&] {
     due_.finish();
     return due_.defer(ep::low_latency_dispatch(exchange(), input, result));

@@ -22,8 +22,8 @@ void Meeting::send_bytes(int peer, std::span<const std::byte> body, std::span<co
 void Meeting::wait() {
   std::vector<int> peers(mesh_.topology().ranks());
   std::iota(peers.begin(), peers.end(), 0);
-  const LostPeers lost =
-      await_handshakes(mesh_, mesh_.options().timeout, peers, [&](int peer) { return mesh_.layout().meeting(peer); });
+  const LostPeers lost = await_handshakes(mesh_, mesh_.options().timeout, peers,
+                                          [&](int peer) { return mesh_.layout().meeting(peer); });
   throw_if_lost(mesh_, lost, call_);
   for (const int peer : peers) {
     Call theirs;

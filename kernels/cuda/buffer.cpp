@@ -137,8 +137,7 @@ Combined CudaBuffer::combine(const CombineInput& input, const cuda::Routes& rout
   return collectively([&] { return high_throughput_->combine(input, routes); });
 }
 
-Receipt CudaBuffer::low_latency_dispatch(const LowLatencyDispatchInput& input,
-                                                     LowLatencyDispatched& result) {
+Receipt CudaBuffer::low_latency_dispatch(const LowLatencyDispatchInput& input, LowLatencyDispatched& result) {
   return collectively([&] {
     mesh_->options().require_low_latency_mode();
     return due_.defer(cuda::low_latency_dispatch(*launcher_, placement_, input, result));

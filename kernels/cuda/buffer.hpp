@@ -40,7 +40,7 @@ class CudaBuffer {
   Receipt low_latency_combine(const LowLatencyCombineInput& input);
   /// Launches the receiving half, on the stream of the sending half, unless that has happened.
   void receive(Receipt receipt);
-  /// The same for whichever is due. A collective call does it too, but another stream cannot wait for it then.
+  /// The same for whichever is due, so that another stream can wait for it before the next call.
   void receive_due();
   void resynchronize();
 

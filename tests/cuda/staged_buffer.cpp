@@ -119,7 +119,7 @@ LowLatencyDispatched download(Workbench& bench, const LowLatencyDispatched& resu
 }
 
 Receipt StagedBuffer::low_latency_dispatch(const LowLatencyDispatchInput& input,
-                                                       LowLatencyDispatched& result) {
+                                           LowLatencyDispatched& result) {
   const int ranks = mesh().topology().ranks();
   const size_t counts_size =
       input.cumulative_counts == nullptr ? 0 : input.shape.experts / ranks * sizeof(int32_t);

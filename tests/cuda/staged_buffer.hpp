@@ -23,8 +23,7 @@ class StagedBuffer {
   Dispatched dispatch(const Payload& payload, const Routing& routing);
   Dispatched dispatch(const Payload& payload, std::shared_ptr<const Routes> routes);
   Combined combine(const CombineInput& input, const Routes& routes);
-  Receipt low_latency_dispatch(const LowLatencyDispatchInput& input,
-                                           LowLatencyDispatched& result);
+  Receipt low_latency_dispatch(const LowLatencyDispatchInput& input, LowLatencyDispatched& result);
   Receipt low_latency_combine(const LowLatencyCombineInput& input);
   void receive(Receipt receipt);
 

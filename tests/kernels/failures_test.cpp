@@ -202,7 +202,8 @@ TEST(LostRanks, ARankThatFellBehindRejoinsAfterCleaningOrZeroing) {
       together.arrive_and_wait();
       check_low_latency(buffer, small_batch(2, 7), 3);
       EXPECT_THROW(buffer.set_masked(2, true), InvalidArgument);
-      EXPECT_THAT([&] { buffer.set_masked(rank, true); }, ThrowsMessage<InvalidArgument>(HasSubstr("cannot mask itself")));
+      EXPECT_THAT([&] { buffer.set_masked(rank, true); },
+                  ThrowsMessage<InvalidArgument>(HasSubstr("cannot mask itself")));
     });
   }
 }

@@ -46,7 +46,9 @@ class Channel {
   }
 
   /// The result rows that come from `spread(group)`.
-  EP_DEVICE Cursor& own_rows(int group) const { return rows_from(group * context().lanes + context().lane()); }
+  EP_DEVICE Cursor& own_rows(int group) const {
+    return rows_from(group * context().lanes + context().lane());
+  }
   /// Notes where the next pass is to go on with `spread(group)`.
   EP_DEVICE void leave_off(int group, const Cursor& tokens, int own_row) const {
     if (lane_index() == 0) {

@@ -141,4 +141,6 @@ def c15_each_rank_finds_its_gpu():
         assert (own_gpu(4), own_gpu(1)) == (int(environment[name]), 0)
 
 
-shared.run_checks(the_allocator_is_informed, a_call_waits_for_masks_and_hooks_on_other_streams, c15_each_rank_finds_its_gpu)
+shared.run_checks(
+    the_allocator_is_informed, a_call_waits_for_masks_and_hooks_on_other_streams, c15_each_rank_finds_its_gpu
+)
