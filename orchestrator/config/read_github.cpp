@@ -21,7 +21,8 @@ std::string git_ref(const std::string& text) {
 }
 
 std::string secret_name(const std::string& text) {
-  if (!is_made_of(values::line(text), "_") || is_digit(text.front()) || to_lower(text).starts_with("github_")) {
+  if (!is_made_of(values::line(text), "_") || is_digit(text.front()) ||
+      to_lower(text).starts_with("github_")) {
     throw Error(
         "write the secret's name, not its value: letters, digits and _, and not starting with GITHUB_");
   }

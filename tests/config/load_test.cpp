@@ -41,7 +41,8 @@ TEST(LoadConfig, TheDefaultStackIsTheFirstUnlessBothVersionsAreGiven) {
 
 TEST(LoadConfig, TheSiteUrlIsReadAsItWasChecked) {
   EXPECT_EQ(site_url_of(with_matrix("")), "");
-  EXPECT_EQ(site_url_of(with_matrix("index:\n  url: >\n    https://example.org/a\n")), "https://example.org/a/");
+  EXPECT_EQ(site_url_of(with_matrix("index:\n  url: >\n    https://example.org/a\n")),
+            "https://example.org/a/");
 }
 
 TEST(LoadConfig, ReadsTheKeysThatNoMatrixRowShows) {

@@ -46,7 +46,8 @@ TEST(Version, SpellingsOfOneVersionAreEqual) {
 
 TEST(Specifiers, EachClauseMustHold) {
   const Version version = Version::parse("2.8.3+cu130").value();
-  for (const char* met : {"", "==2.8.3", "==2.8.3+cu130", "==2.*", "~=2.7", "<=2.8.3", ">=2.8, <3, !=2.9.*"}) {
+  for (const char* met :
+       {"", "==2.8.3", "==2.8.3+cu130", "==2.*", "~=2.7", "<=2.8.3", ">=2.8, <3, !=2.9.*"}) {
     EXPECT_TRUE(satisfies(version, met)) << met;
   }
   for (const char* unmet : {"==2.8", "==2.8.3+cu128", "~=2.7.0", ">2.8.3", ">=2.8,!=2.8.*"}) {
