@@ -110,6 +110,9 @@ class AddCommand : public Command {
     if (request_.overrides.requires_cuda == false && !request_.overrides.gpu_list.empty()) {
       throw UsageError("--gpus and --no-requires-cuda contradict each other; give one");
     }
+    if (!request_.url.empty()) {
+      check_option("--path", request_.path, values::inner_path);
+    }
     check_option("--sdist", request_.sdist, values::package_name);
     check_option("--ref", request_.ref, values::line);
     check_option("--builder", request_.builder, values::builder_name);

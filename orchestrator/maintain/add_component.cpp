@@ -80,8 +80,7 @@ Row draft_row(const Config& config, const AddRequest& request) {
     row.component.url = url_for_file(config, request.url);
   }
   if (!request.path.empty()) {
-    row.settings.path =
-        request.url.empty() ? folder_for_file(config, request.path) : values::inner_path(request.path);
+    row.settings.path = request.url.empty() ? folder_for_file(config, request.path) : request.path;
   }
   if (source_kind(config, row) == SourceKind::folder) {
     if (!fs::is_directory(config.root / row.settings.path)) {

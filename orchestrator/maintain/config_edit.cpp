@@ -7,7 +7,6 @@
 #include "os/environment.hpp"
 #include "os/files.hpp"
 #include "os/sha256.hpp"
-#include "os/text.hpp"
 #include "workflow/write.hpp"
 
 namespace wheelhouse {
@@ -16,16 +15,6 @@ namespace {
 /// Not in the repository, where a command that fails must leave nothing.
 fs::path lock_file_for(const fs::path& file) {
   return user_cache_folder() / "locks" / sha256_of(fs::weakly_canonical(file).native());
-}
-
-/// A git repository has one set of workflows, and may have several such files. The one at its top has them
-/// unless they name another.
-bool owns_workflows(const Config& config, const Workflows& workflows) {
-  const fs::path from_top = config.file.lexically_relative(workflows.folder.parent_path().parent_path());
-  const std::string index = read_file_if_present(workflows.folder / "_index.yml").value_or("");
-  constexpr std::string_view kOption = "--config ./";
-  return from_top == "versions.yaml" ? !contains(index, kOption)
-                                     : contains(index, fmt::format("{}{}", kOption, from_top.string()));
 }
 
 }  // namespace
@@ -52,12 +41,12 @@ void ConfigEdit::save(Transaction& transaction) const {
 }
 
 void update_workflows(const Config& config, Transaction& transaction, const Config* before) {
-  const Workflows workflows = generate_workflows(config);
-  if (!owns_workflows(config, workflows)) {
+  if (!owns_workflows(config)) {
     note(fmt::format("{} is not made from {}, and was left alone; `wheelhouse workflows` would write it",
-                     display_path(workflows.folder), display_path(config.file)));
+                     display_path(workflow_folder(config)), display_path(config.file)));
     return;
   }
+  const Workflows workflows = generate_workflows(config);
   const std::vector<WorkflowChange> changes = workflow_changes(workflows);
   if (const auto foreign = std::ranges::find_if(changes, &WorkflowChange::is_foreign);
       foreign != changes.end()) {

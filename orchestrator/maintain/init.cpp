@@ -98,7 +98,7 @@ std::string matrix_entry(const std::vector<MatrixChoice>& choices) {
 
 void ignore_state_folder(const fs::path& root, Transaction& transaction) {
   const std::string text = read_file_if_present(root / ".gitignore").value_or("");
-  if (std::ranges::count(split_words(text), kIgnoreLine) == 0) {
+  if (std::ranges::count(split_words(text, "\r\n"), kIgnoreLine) == 0) {
     const bool lacks_line_end = !text.empty() && !text.ends_with('\n');
     transaction.write(root / ".gitignore",
                       fmt::format("{}{}{}\n", text, lacks_line_end ? "\n" : "", kIgnoreLine));

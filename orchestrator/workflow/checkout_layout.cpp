@@ -1,9 +1,6 @@
 #include "workflow/checkout_layout.hpp"
 
-#include <algorithm>
-
 #include "config/builder_files.hpp"
-#include "os/files.hpp"
 #include "os/text.hpp"
 #include "source/folder_source.hpp"
 #include "source/git_address.hpp"
@@ -36,13 +33,7 @@ std::vector<fs::path> files_behind(const Config& config, const Row& row) {
 
 }  // namespace
 
-CheckoutLayout::CheckoutLayout(const Config& config) : config_(config), top_(repository_top(config.root)) {
-  const auto is_plain = [](char c) { return is_alphanumeric(c) || contains("._-/", {&c, 1}); };
-  if (!std::ranges::all_of(from_top(config.file), is_plain)) {
-    throw Error("the workflows cannot name {}; move it to a path of letters, digits and - _ .",
-                display_path(config.file));
-  }
-}
+CheckoutLayout::CheckoutLayout(const Config& config) : config_(config), top_(repository_top(config.root)) {}
 
 std::string CheckoutLayout::from_top(const fs::path& path) const {
   return tidy_path(tidy_path(config_.root / path).lexically_relative(top_)).string();

@@ -25,6 +25,6 @@ std::vector<WorkflowChange> workflow_changes(const Workflows& workflows);
 enum class ForeignFiles { refuse, replace };
 
 /// Brings .github/workflows up to date, and prints what it changes. If it refuses, it has changed nothing.
-void write_workflows(const Config& config, ForeignFiles foreign = ForeignFiles::refuse);
+void write_workflows(const Config& config, ForeignFiles foreign);
 
 }  // namespace wheelhouse

@@ -21,12 +21,12 @@ def first_entry(wheelhouse):
 
 
 def test_init_makes_a_valid_repository(wheelhouse, refused):
-    wheelhouse.write(".gitignore", "mine")
+    wheelhouse.write(".gitignore", "# .wheelhouse/")
     wheelhouse("init")
     assert "0 components" in wheelhouse("check").stdout
     wheelhouse("workflows", "--check")
     assert f'python: "{PYTHON}"' in first_entry(wheelhouse)
-    assert (wheelhouse.folder / ".gitignore").read_text() == "mine\n.wheelhouse/\n"
+    assert (wheelhouse.folder / ".gitignore").read_text() == "# .wheelhouse/\n.wheelhouse/\n"
     script = "build_scripts/common.sh"
     assert (wheelhouse.folder / script).read_bytes() == (ROOT / script).read_bytes()
     assert "a repository already" in refused("init")
@@ -44,14 +44,23 @@ def test_init_that_fails_leaves_nothing(wheelhouse, refused):
     assert ".github" in refused("init")
 
 
-def test_init_leaves_the_workflows_of_a_surrounding_repository_alone(wheelhouse, project):
+@pytest.mark.parametrize("inner", ["inner", "my wheels"])
+def test_init_leaves_the_workflows_of_a_surrounding_repository_alone(wheelhouse, project, inner):
     project.release("1.0")
     subprocess.check_call(["git", "init", "--quiet", wheelhouse.folder])
     wheelhouse("init")
     workflows = everything_in(wheelhouse.folder / ".github")
-    assert "was left alone" in wheelhouse("init", "inner").stderr
-    wheelhouse("add", "demo", "--url", project.url, cwd=wheelhouse.folder / "inner")
+    assert "was left alone" in wheelhouse("init", inner).stderr
+    wheelhouse("add", "demo", "--url", project.url, cwd=wheelhouse.folder / inner)
     assert everything_in(wheelhouse.folder / ".github") == workflows
+
+
+def test_only_the_file_that_the_workflows_name_updates_them(wheelhouse, versions):
+    for name in ("wheels", "wheels.yaml"):
+        shutil.copy(versions, wheelhouse.folder / name)
+    wheelhouse("workflows", "--config", "wheels.yaml")
+    for name, is_left in [("versions.yaml", True), ("wheels", True), ("wheels.yaml", False)]:
+        assert ("left alone" in wheelhouse("add", "--python", "3.13", "--config", name).stderr) == is_left
 
 
 def test_a_pure_project_gets_one_row(wheelhouse, versions, project):
@@ -117,6 +126,7 @@ def test_a_json_file_stays_json(wheelhouse, repository):
         ("demo --url URL --sdist demo", 2, "one of --url, --sdist and --path"),
         ("demo --url URL --gpus fast", 2, "--gpus: "),
         ("demo --url URL --portable --no-portable", 2, "contradict"),
+        ("demo --url URL --path ..", 2, "--path: '..' leaves the repository"),
         ("demo --path ..", 1, "outside the repository"),
         ("demo --path missing", 1, "is not a folder"),
         ("demo --path build_scripts", 1, "no pyproject.toml and no setup.py"),

@@ -131,6 +131,11 @@ def test_a_linked_folder_is_refused(repository, tmp_path):
     assert "GitHub reads no workflow through one" in repository.run("workflows", status=1).stderr
 
 
+def test_a_file_that_a_step_could_not_name_is_refused(repository):
+    file = (repository.folder / "versions.yaml").rename(repository.folder / "my versions.yaml")
+    assert "cannot name my versions.yaml" in repository.run("workflows", "--config", file, status=1).stderr
+
+
 def test_a_repository_without_components_gets_no_empty_matrix(repository):
     repository.configure(components={})
     repository.run("workflows")
