@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "audit/gpu_checks.hpp"
+#include "cli/checked_option.hpp"
 #include "cli/command.hpp"
 #include "cli/table.hpp"
 #include "cli/verdict.hpp"
@@ -94,15 +95,6 @@ void print_plain(const WheelReport& report) {
   }
 }
 
-template <typename Parse>
-auto parse_option(const char* name, const std::string& text, const Parse& parse) {
-  try {
-    return text.empty() ? decltype(parse(text))() : parse(text);
-  } catch (const Error& error) {
-    throw UsageError("{}: {}", name, error.what());
-  }
-}
-
 class Audit : public Command {
  public:
   void declare(Options& options) override {
@@ -122,9 +114,9 @@ class Audit : public Command {
   }
 
   int run(const GlobalOptions& /*global*/) override {
-    const AuditOptions options{.gpu_archs = parse_option("--gpu-archs", gpu_archs_, parse_gpu_list),
+    const AuditOptions options{.gpu_archs = check_option("--gpu-archs", gpu_archs_, parse_gpu_list),
                                .exempt_libraries = exempt_,
-                               .max_glibc = parse_option("--max-glibc", max_glibc_, values::glibc_version),
+                               .max_glibc = check_option("--max-glibc", max_glibc_, values::glibc_version),
                                .against = against_,
                                .library_folders = {folders_.begin(), folders_.end()}};
     Json reports = Json::array();

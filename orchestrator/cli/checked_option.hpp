@@ -7,13 +7,11 @@
 
 namespace wheelhouse {
 
-/// A UsageError if the option was given and `read` throws an Error for it.
+/// What `read` makes of the value; empty if the option was not given. Its Error becomes a UsageError.
 template <typename Read>
-void check_option(std::string_view name, const std::string& value, const Read& read) {
+auto check_option(std::string_view name, const std::string& value, const Read& read) {
   try {
-    if (!value.empty()) {
-      read(value);
-    }
+    return value.empty() ? decltype(read(value))() : read(value);
   } catch (const Error& error) {
     throw UsageError("{}: {}", name, error.what());
   }

@@ -2,6 +2,7 @@
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
+#include <span>
 
 #include "cli/command.hpp"
 #include "cli/help.hpp"
@@ -13,6 +14,11 @@ namespace {
 
 /// An unset shell variable must not quietly stand for the default.
 std::string refuse_empty(const std::string& value) { return value.empty() ? "the value is empty" : ""; }
+
+/// A word with a space in it is a sentence, such as a yank's reason.
+bool looks_like_option(std::string_view word) {
+  return word.starts_with("--") && !contains(split_once(word, "=").first, " ");
+}
 
 class Subcommand : public Options {
  public:
@@ -41,7 +47,7 @@ class Subcommand : public Options {
 
   void option(const std::string& name, const std::string& /*placeholder*/, std::vector<std::string>& values,
               const std::string& /*help*/) override {
-    app_->add_option(name, values)->allow_extra_args(!name.starts_with('-'));
+    app_->add_option(name, values)->check(refuse_empty)->allow_extra_args(!name.starts_with('-'));
     names_.push_back(name);
   }
 
@@ -49,10 +55,31 @@ class Subcommand : public Options {
   void accept_prefixes() override { accepts_prefixes_ = true; }
   void example(const std::string& /*arguments*/, const std::string& /*meaning*/) override {}
 
+  /// `words` are those after the command's name.
+  void resolve_options(std::span<std::string> words) const {
+    for (size_t at = 0; at < words.size() && words[at] != "--"; ++at) {
+      if (!looks_like_option(words[at])) {
+        continue;
+      }
+      resolve_option(words[at]);
+      // CLI11 would take the next option for the value that an unset shell variable has left out.
+      if (takes_value(words[at]) && at + 1 < words.size() && looks_like_option(words[at + 1])) {
+        throw UsageError("{0} needs a value; if {1} is meant to be it, write {0}={1}", words[at],
+                         words[at + 1]);
+      }
+    }
+  }
+
+ private:
+  bool takes_value(const std::string& word) const {
+    const CLI::Option* option = app_->get_option_no_throw(word);
+    return option != nullptr && option->get_items_expected_min() > 0;
+  }
+
   /// Spells out an abbreviated option, and refuses an unknown one with a suggestion.
   void resolve_option(std::string& argument) const {
     const std::string given(split_once(argument, "=").first);
-    if (!given.starts_with("--") || app_->get_option_no_throw(given) != nullptr) {
+    if (app_->get_option_no_throw(given) != nullptr) {
       return;
     }
     std::vector<std::string> longer;
@@ -67,7 +94,6 @@ class Subcommand : public Options {
     argument.replace(0, given.size(), longer.front());
   }
 
- private:
   CLI::App* app_;
   std::unique_ptr<Command> command_;
   std::vector<std::string> names_;
@@ -84,9 +110,7 @@ Subcommand* choose_command(std::vector<Subcommand>& commands, std::vector<std::s
     return nullptr;
   }
   const auto chosen = std::ranges::find(commands, command_spec(*word).name, &Subcommand::name);
-  for (++word; word != arguments.end() && *word != "--"; ++word) {
-    chosen->resolve_option(*word);
-  }
+  chosen->resolve_options({word + 1, arguments.end()});
   return &*chosen;
 }
 

@@ -1,5 +1,6 @@
 #include <map>
 
+#include "cli/checked_option.hpp"
 #include "cli/command.hpp"
 #include "cli/table.hpp"
 #include "cli/verdict.hpp"
@@ -140,11 +141,8 @@ class Doctor : public Command {
     if (!fs::is_directory(sysroot_)) {
       throw UsageError("--sysroot {} is not a folder", sysroot_);
     }
-    try {
-      return {python_, parse_gpu_list(gpu_archs_), sysroot_, std::chrono::seconds(seconds)};
-    } catch (const Error& error) {
-      throw UsageError("--gpu-archs: {}", error.what());
-    }
+    return {python_, check_option("--gpu-archs", gpu_archs_, parse_gpu_list), sysroot_,
+            std::chrono::seconds(seconds)};
   }
 
   std::vector<std::string> subjects_;

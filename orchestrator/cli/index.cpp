@@ -26,7 +26,7 @@ class Index : public Command {
   }
 
   int run(const GlobalOptions& global) override {
-    check_option("--url", url_, [this](const std::string& text) { url_ = parse_site_url(text); });
+    url_ = check_option("--url", url_, parse_site_url);
     if (store_.given().empty()) {
       const Config config = load_config(global.config_file());
       const std::unique_ptr<Store> store = store_.open(config);

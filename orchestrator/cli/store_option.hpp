@@ -16,10 +16,9 @@ class StoreOption {
   }
 
   const std::string& given() const { return location_; }
-  std::string location(const Config& config) const {
-    return location_.empty() ? (config.state_folder() / "store").string() : location_;
+  std::unique_ptr<Store> open(const Config& config) const {
+    return open_store(location_.empty() ? (config.state_folder() / "store").string() : location_);
   }
-  std::unique_ptr<Store> open(const Config& config) const { return open_store(location(config)); }
   /// For commands that need versions.yaml only to find the default store.
   std::unique_ptr<Store> open(const GlobalOptions& global) const {
     return location_.empty() ? open(load_config(global.config_file())) : open_store(location_);

@@ -42,6 +42,11 @@ def test_help_is_a_command_too(wheelhouse):
         (["pubish"], 2, "did you mean publish?"),
         (["help", "pubish"], 2, "did you mean publish?"),
         (["completion", "fish"], 2, "bash or zsh"),
+        (["build", "--out", "--force"], 2, "--out needs a value"),
+        (["matrix", "--comp", "--arch=x86_64"], 2, "--component needs a value"),
+        (["build", "--cache-in", ""], 2, "--cache-in: the value is empty"),
+        (["yank", "a.whl", "--reason", "--fast-math broke it"], 1, "there is no versions.yaml"),
+        (["yank", "a.whl", "--reason=--undo"], 1, "there is no versions.yaml"),
         (["plan"], 1, "start one with `wheelhouse init`"),
     ],
 )
