@@ -1,5 +1,7 @@
 #include "maintain/bump.hpp"
 
+#include <set>
+
 #include "build/pipeline.hpp"
 #include "maintain/fetched_source.hpp"
 #include "maintain/releases.hpp"
@@ -42,23 +44,27 @@ std::string newest_ref(const Config& config, const Row& row) {
   return *standing.newest;
 }
 
-void check_source(const Config& config, const Row& row) {
-  Sources sources(config);
-  Row unpatched = row;
-  unpatched.settings.patches.clear();
+void require_ref(Sources& sources, Row row) {
   sources.resolve(row);
   // Only fetching shows whether a full commit exists.
   if (is_full_commit(row.component.ref)) {
-    const FetchedSource source(sources, unpatched);
-  }
-  if (row.settings.patches.empty()) {
-    return;
-  }
-  // Only a warning, because the patch is best made again after the bump.
-  try {
+    row.settings.patches.clear();
     const FetchedSource source(sources, row);
-  } catch (const Error& error) {
-    warn(fmt::format("{} will not build yet: {}", row.component.name, error.what()));
+  }
+}
+
+/// Only a warning, because a patch is best made again after the bump. Each arch may have its own.
+void try_patches(Sources& sources, const std::vector<Row>& rows) {
+  std::set<decltype(Settings::patches)> tried;
+  for (const Row& row : rows) {
+    if (row.settings.patches.empty() || !tried.insert(row.settings.patches).second) {
+      continue;
+    }
+    try {
+      const FetchedSource source(sources, row);
+    } catch (const Error& error) {
+      warn(fmt::format("{} will not build yet: {}", row.component.name, error.what()));
+    }
   }
 }
 
@@ -73,9 +79,12 @@ std::vector<Step> bump_component(ConfigEdit& edit, const std::string& name, cons
   }
   edit.editor().set({"components", name, "ref"}, wanted);
   const Config after = edit.after();
-  check_source(after, first_row(after, name));
+  const std::vector<Row> rows = select_rows(after, {.component = name});
+  Sources sources(after);
+  require_ref(sources, rows.front());
+  try_patches(sources, rows);
   Pipeline pipeline(after);
-  std::vector<Step> steps = pipeline.plan(select_rows(after, {.component = name}), store);
+  std::vector<Step> steps = pipeline.plan(rows, store);
   pipeline.finish();
 
   Transaction transaction;

@@ -63,11 +63,12 @@ def test_bump_never_goes_back_from_a_pre_release(wheelhouse, components):
     assert "no release is newer" in wheelhouse("bump", "demo").stdout
 
 
-def test_bump_warns_of_a_patch_that_no_longer_applies(wheelhouse, components):
-    components(demo="URL, ref: main, patches: fix.patch")
+@pytest.mark.parametrize("keys", ["patches: fix.patch", "arch_overrides: {aarch64: {patches: fix.patch}}"])
+def test_bump_warns_of_a_patch_that_no_longer_applies(wheelhouse, components, keys):
+    components(demo=f"URL, ref: main, {keys}")
     wheelhouse.write("fix.patch", "--- a/demo.py\n+++ b/demo.py\n@@ -1 +1 @@\n-VALUE = '1.0'\n+VALUE = 0\n")
     assert wheelhouse("bump", "demo", "v1.0").stderr.count("warning") == 0
-    assert "fix.patch does not apply" in wheelhouse("bump", "demo").stderr
+    assert wheelhouse("bump", "demo").stderr.count("fix.patch does not apply") == 1
 
 
 def test_check_lists_every_component_and_changes_nothing(wheelhouse, components):
