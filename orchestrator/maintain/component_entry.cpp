@@ -62,7 +62,7 @@ class EntryComposer {
   /// A value that is the key's default is explained, but not written.
   bool decide(const char* key, const Verdict& found, std::optional<bool> asked, bool by_default) {
     const bool holds = asked.value_or(found.holds);
-    const YamlNode value = yaml_scalar(key, holds ? "true" : "false");
+    const YamlNode value = yaml_boolean(key, holds);
     explain(value, asked ? kAsked : found.reason);
     if (holds != by_default) {
       entry_.node.children.push_back(value);

@@ -40,7 +40,6 @@ class YamlLayout {
   size_t offset_of(Position position) const;
   size_t line_end(size_t offset) const;
   size_t column_of(size_t offset) const;
-  size_t indent_of_line(size_t offset) const;
   bool starts_line(size_t offset) const { return column_of(offset) == indent_of_line(offset); }
 
   /// The first offset from here that is neither blank nor in a comment.
@@ -59,6 +58,7 @@ class YamlLayout {
   BlockLayout block_at(size_t start) const;
 
  private:
+  size_t indent_of_line(size_t offset) const;
   bool is_blank(size_t offset) const;
   bool is_dash(size_t offset) const { return at(offset) == '-' && is_blank(offset + 1); }
 

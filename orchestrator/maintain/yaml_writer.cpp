@@ -30,7 +30,7 @@ bool may_be_plain(std::string_view text) {
   if (is_digit(text.front())) {
     return survives_as_number(text);
   }
-  return is_boolean(text) || !contains(" true false yes no y n on off null ", " " + to_lower(text) + " ");
+  return !is_one_of(to_lower(text), {"true", "false", "yes", "no", "y", "n", "on", "off", "null"});
 }
 
 template <typename Write>
@@ -45,6 +45,10 @@ std::string join_children(const YamlNode& node, std::string_view separator, cons
 YamlNode yaml_scalar(std::string key, std::string text) {
   const bool plain = may_be_plain(text);
   return {.kind = Kind::scalar, .text = std::move(text), .plain = plain, .key = std::move(key)};
+}
+
+YamlNode yaml_boolean(std::string key, bool value) {
+  return {.kind = Kind::scalar, .text = value ? "true" : "false", .plain = true, .key = std::move(key)};
 }
 
 YamlNode yaml_list(std::string key, const std::vector<std::string>& items) {

@@ -9,6 +9,7 @@ namespace wheelhouse {
 
 /// Plain if every reader of YAML would get this text back from it, and otherwise quoted.
 YamlNode yaml_scalar(std::string key, std::string text);
+YamlNode yaml_boolean(std::string key, bool value);
 YamlNode yaml_list(std::string key, const std::vector<std::string>& items);
 YamlNode yaml_map(std::string key, std::vector<YamlNode> values);
 

@@ -24,7 +24,7 @@ std::string with_ref(const std::string& text, const std::string& ref = "v2") {
 
 std::string with_component(const std::string& text) {
   YamlEditor editor(text, "versions.yaml");
-  editor.append({"c"}, yaml_map("new", {yaml_scalar("ref", "1.10"), yaml_scalar("portable", "true")}));
+  editor.append({"c"}, yaml_map("new", {yaml_scalar("ref", "1.10"), yaml_boolean("portable", true)}));
   return editor.bytes();
 }
 
@@ -54,7 +54,7 @@ TEST(YamlEditor, ReplacesAValueAndNothingElse) {
 
 TEST(YamlEditor, QuotesWhatAnotherReaderWouldChange) {
   for (const std::string ref :
-       {"1.10", "0123456", "1234e56", "no", "NULL", "a#b", "*x", "0x1f", "2024-01-02"}) {
+       {"1.10", "0123456", "1234e56", "no", "true", "NULL", "a#b", "*x", "0x1f", "2024-01-02"}) {
     EXPECT_EQ(with_ref("c: {ref: v1}", ref), "c: {ref: \"" + ref + "\"}");
   }
   for (const std::string ref : {"1.5", "1.10.0", "release/2.8", "15f13e50"}) {
