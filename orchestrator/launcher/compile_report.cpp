@@ -73,8 +73,7 @@ std::optional<std::string> CompileReport::cache_warning(bool has_cuda) const {
   }
   if (has_cuda && compiled_cuda + cuda.hits + stood_in == 0) {
     return "the compiler cache did nothing: the builder ran no nvcc through the launcher, so memory limits "
-           "and "
-           "shards did not apply either; have it call `$WHEELHOUSE_LAUNCHER nvcc`";
+           "and shards did not apply either; have it call `$WHEELHOUSE_LAUNCHER nvcc`";
   }
   return std::nullopt;
 }

@@ -17,11 +17,12 @@ class Journal {
     stood_in,
     /// A CompileCost for each file that a compiler finished.
     compiled,
+    /// The name of each file that did not compile.
     failed,
     /// Names of files whose compiler was killed for memory: once, and again when it ran alone.
     retried,
     killed,
-    /// Each new high of the memory that all compilers held together.
+    /// The most memory that all compilers held together, during each compile.
     memory,
     /// Why ccache could not be installed.
     no_cache,

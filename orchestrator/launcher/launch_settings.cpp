@@ -1,14 +1,11 @@
 #include "launcher/launch_settings.hpp"
 
 #include "os/files.hpp"
+#include "os/quoting.hpp"
 #include "os/text.hpp"
 
 namespace wheelhouse {
 namespace {
-
-std::string shell_quoted(const fs::path& path) {
-  return "'" + replace_all(path.native(), "'", "'\\''") + "'";
-}
 
 void write_script(const fs::path& path, const std::string& command) {
   write_file(path, fmt::format("#!/bin/sh\nexec {} \"$@\"\n", command));
@@ -39,7 +36,7 @@ void LaunchSettings::install(Environment& environment) const {
                   "\n"));
 
   const auto call = [&](std::string_view command) {
-    return fmt::format("{} {} {}", shell_quoted(this_program()), command, shell_quoted(work));
+    return fmt::format("{} {} {}", shell_word(this_program().native()), command, shell_word(work.native()));
   };
   const std::string launch = call(kLaunchCommand);
   write_script(folder() / "launch", launch);
@@ -52,7 +49,7 @@ void LaunchSettings::install(Environment& environment) const {
   }
 
   environment["PATH"] = fmt::format("{}:{}", shims().string(), environment["PATH"]);
-  environment.emplace("PYTORCH_NVCC", shell_quoted(folder() / "nvcc"));
+  environment.emplace("PYTORCH_NVCC", shell_word((folder() / "nvcc").native()));
   for (const char* name : {"WHEELHOUSE_LAUNCHER", "CMAKE_C_COMPILER_LAUNCHER", "CMAKE_CXX_COMPILER_LAUNCHER",
                            "CMAKE_CUDA_COMPILER_LAUNCHER"}) {
     environment.emplace(name, folder() / "launch");
