@@ -105,8 +105,9 @@ void check_legacy_gpu_code(std::vector<Step>& steps, Store& store) {
     }
     std::vector<GpuRequest> absent;
     if (const LegacyBuild* legacy = legacy_build_of(row, catalog)) {
-      absent = step.action == Action::adopt ? absent_gpu_code(row, download_and_audit(legacy->wheels, store))
-                                            : absent;
+      if (step.action == Action::adopt) {
+        absent = absent_gpu_code(row, download_and_audit(legacy->wheels, store));
+      }
     } else if (const Record* record = catalog.latest_with(Slot::of(row), step.resolved.fingerprint)) {
       absent = gpu_code_never_built(row, *record);
     }

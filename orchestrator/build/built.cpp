@@ -5,6 +5,7 @@
 #include "os/atomic_file.hpp"
 #include "os/files.hpp"
 #include "os/sha256.hpp"
+#include "os/text.hpp"
 #include "store/record_format.hpp"
 
 namespace wheelhouse {
@@ -61,5 +62,11 @@ void Built::require_unchanged() const {
 }
 
 fs::path default_built_folder(const Config& config) { return config.state_folder() / "built"; }
+
+void require_up_to_date(const std::vector<std::string>& changes) {
+  if (!changes.empty()) {
+    throw Error("its build is out of date ({}); build it again", join(changes, "; "));
+  }
+}
 
 }  // namespace wheelhouse

@@ -24,4 +24,7 @@ struct Built {
 
 fs::path default_built_folder(const Config& config);
 
+/// An Error if there are any `changes` since a row was built.
+void require_up_to_date(const std::vector<std::string>& changes);
+
 }  // namespace wheelhouse

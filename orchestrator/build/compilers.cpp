@@ -1,6 +1,5 @@
 #include "build/compilers.hpp"
 
-#include "build/python_environment.hpp"
 #include "host/machine.hpp"
 #include "launcher/admission.hpp"
 #include "launcher/transfer.hpp"
@@ -29,16 +28,15 @@ fs::file_time_type file_time_now(const fs::path& folder) {
 
 Compilers::Compilers(const Row& row, const Toolchain& toolchain, CompileOptions options)
     : options_(std::move(options)),
-      settings_{
-          .work = toolchain.work_folder,
-          .cache = fs::absolute(user_cache_folder()),
-          .store = fs::absolute(user_cache_folder()) / "compiled" / row.component.name,
-          .shared_packages = toolchain.shared_packages,
-          .own_packages = PythonEnvironment{toolchain.python.parent_path().parent_path()}.site_packages(),
-          .toolchain = compiler_versions(row, toolchain),
-          .cores = available_resources().cores,
-          .memory = row.settings.max_jobs ? 0 : memory_budget(),
-          .shard = options_.shard} {}
+      settings_{.work = toolchain.work_folder,
+                .cache = fs::absolute(user_cache_folder()),
+                .store = fs::absolute(user_cache_folder()) / "compiled" / row.component.name,
+                .shared_packages = toolchain.shared_packages,
+                .own_packages = toolchain.own_packages,
+                .toolchain = compiler_versions(row, toolchain),
+                .cores = available_resources().cores,
+                .memory = row.settings.max_jobs ? 0 : memory_budget(),
+                .shard = options_.shard} {}
 
 void Compilers::attach(Environment& environment) {
   settings_.install(environment);

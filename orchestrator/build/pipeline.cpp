@@ -9,7 +9,6 @@
 #include "matrix/release.hpp"
 #include "os/console.hpp"
 #include "os/files.hpp"
-#include "os/text.hpp"
 #include "plan/fingerprint.hpp"
 #include "plan/store_fit.hpp"
 
@@ -86,10 +85,7 @@ void Pipeline::require_folder_unchanged(const Row& row, const Built& built) {
   }
   Inputs now = built.record.inputs;
   add_source_input(now, sources_.resolve(row));
-  if (now != built.record.inputs) {
-    throw Error("its build is out of date ({}); build it again",
-                join(describe_changes(built.record.inputs, now), "; "));
-  }
+  require_up_to_date(describe_changes(built.record.inputs, now));
 }
 
 void Pipeline::publish(const std::vector<Row>& rows, const fs::path& folder, Store& store, bool allow_empty) {

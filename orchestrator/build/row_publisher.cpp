@@ -26,9 +26,7 @@ void require_row_unchanged(const Config& config, const Row& row, const Record& r
   if (record.ref != row.component.ref) {
     changes.push_back(fmt::format("ref {} -> {}", record.ref, row.component.ref));
   }
-  if (!changes.empty()) {
-    throw Error("its build is out of date ({}); build it again", join(changes, "; "));
-  }
+  require_up_to_date(changes);
   if (record.slot != Slot::of(row) || record.fingerprint != fingerprint_of(record.inputs)) {
     throw Error("its build.json is not that of this row; build it again");
   }

@@ -17,8 +17,6 @@ class RowPublisher {
 
   /// Whether the store has these very inputs, now or from an earlier time.
   bool is_published(const Row& row, const Built& built) const;
-  /// The packages of wheel_packages that neither the build nor the store's `any` wheels supply.
-  std::vector<std::string> unsupplied_packages(const Row& row, const Built& built) const;
 
   /// Whether the row's release is one of verl-wheelhouse's, which must be adopted before anything is added.
   bool needs_adoption(const Row& row) const;
@@ -30,8 +28,9 @@ class RowPublisher {
   void publish_again(const ResolvedRow& resolved);
 
  private:
+  /// The packages of wheel_packages that neither the build nor the store's `any` wheels supply.
+  std::vector<std::string> unsupplied_packages(const Row& row, const Built& built) const;
   Record stamped(Record record, const Row& row) const;
-
   void prepare_release(const Row& row);
 
   const Config& config_;

@@ -138,8 +138,7 @@ std::optional<std::string> why_not_buildable(const Row& row) {
   if (!nvcc_comes_as_wheel(row.target.cuda) && !host_toolkit_for(row)) {
     return fmt::format(
         "no complete CUDA {} toolkit{} was found, and NVIDIA's wheels have nvcc only from CUDA 13; install "
-        "it and "
-        "set CUDA_HOME",
+        "it and set CUDA_HOME",
         major_minor(row.target.cuda), row.settings.requires_cudnn ? " with cuDNN and NCCL" : "");
   }
   return std::nullopt;
@@ -158,6 +157,7 @@ Toolchain prepare_toolchain(const Config& config, const Row& row, const fs::path
   Toolchain toolchain{.python = own.python(),
                       .work_folder = fs::absolute(work_folder),
                       .shared_packages = fs::absolute(shared.site_packages()),
+                      .own_packages = own.site_packages(),
                       .versions = {{"python", python->version}}};
   if (row.component.requires_torch) {
     toolchain.versions["torch"] =
@@ -187,13 +187,11 @@ Toolchain prepare_toolchain(const Config& config, const Row& row, const fs::path
 }
 
 void check_torch_was_kept(const Row& row, const Toolchain& toolchain) {
-  const PythonEnvironment own{toolchain.python.parent_path().parent_path()};
-  const auto other = installed_version(own.site_packages(), "torch");
+  const auto other = installed_version(toolchain.own_packages, "torch");
   if (other && row.component.requires_torch) {
     throw Error(
         "the builder installed its own torch {}, which hid the row's torch {}; have it install its "
-        "requirements "
-        "with `pip install --no-deps`",
+        "requirements with `pip install --no-deps`",
         *other, toolchain.versions.at("torch"));
   }
 }

@@ -17,6 +17,8 @@ struct Toolchain {
   fs::path work_folder;
   /// Where torch and the common build tools are installed.
   fs::path shared_packages;
+  /// Where the builder's own installs go.
+  fs::path own_packages;
   /// Empty if the row needs no CUDA.
   fs::path cuda_home;
   /// The whole environment for a builder, short of the row's own variables.
