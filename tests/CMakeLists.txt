@@ -33,6 +33,6 @@ target_link_libraries(kernels_tests PRIVATE kernels_test_support)
 add_subdirectory(cuda)
 add_subdirectory(fuzz)
 
-add_test(NAME end_to_end COMMAND "${PROJECT_SOURCE_DIR}/dev" pytest)
+add_test(NAME end_to_end COMMAND "${PROJECT_SOURCE_DIR}/dev" pytest --numprocesses auto)
 set_tests_properties(end_to_end PROPERTIES
   ENVIRONMENT "WHEELHOUSE_PROGRAM=$<TARGET_FILE:wheelhouse>" TIMEOUT 3600)
