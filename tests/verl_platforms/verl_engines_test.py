@@ -76,10 +76,10 @@ def test_verls_overrides_and_fallbacks_still_work(host):
     assert (outcome.value, outcome.warnings) == (list(expected.values()), [])
 
 
-def train(*arguments):
+def train():
     import sum_reduction_ranks
 
-    return sum_reduction_ranks.run(*arguments)
+    return sum_reduction_ranks.run()
 
 
 @pytest.mark.parametrize("vendor", ["intel", "cambricon"])

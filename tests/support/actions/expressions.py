@@ -7,7 +7,7 @@ import re
 
 EMBEDDED = re.compile(r"\$\{\{(.*?)\}\}", re.DOTALL)
 TOKEN = re.compile(r"'(?:[^']|'')*'|\d+|[A-Za-z_][\w-]*|[=!<>]=|&&|\|\||\S")
-STATUS_FUNCTION = re.compile(r"\b(success|failure|cancelled|always)\(")
+STATUS_FUNCTION = re.compile(r"\b(success|cancelled)\(")
 LITERALS = {"true": True, "false": False, "null": None}
 COMPARISONS = {
     "==": operator.eq,
@@ -44,11 +44,8 @@ def functions(status):
     return {
         "fromJSON": json.loads,
         "toJSON": lambda value: json.dumps(value, indent=2),
-        "format": lambda text, *values: text.format(*map(as_text, values)),
         "success": lambda: status == "success",
-        "failure": lambda: status == "failure",
         "cancelled": lambda: False,
-        "always": lambda: True,
     }
 
 

@@ -8,7 +8,7 @@ from support.actions.expressions import expand, expand_to_text, holds
 from support.actions.marketplace import ACTIONS, StepFailed
 
 MOST_OUTPUT_BYTES = 1_000_000
-STEP_FILES = ["OUTPUT", "ENV", "PATH", "STEP_SUMMARY"]
+STEP_FILES = ["OUTPUT", "PATH", "STEP_SUMMARY"]
 STEP_KEYS = {"id", "name", "if", "env", "run", "uses", "with", "continue-on-error"}
 
 
@@ -72,7 +72,7 @@ class Job:
     def run_step(self, step):
         environment = self.contexts["env"] | expand_to_text(step.get("env"), self.contexts)
         self.environments.append((step, environment))
-        record = {"outputs": {}, "outcome": "success"}
+        record = {"outputs": {}}
         try:
             if "run" in step:
                 self.run_script(step["run"], environment, record["outputs"])
@@ -82,7 +82,6 @@ class Job:
                 record["outputs"] = ACTIONS[step["uses"].partition("@")[0]](self, **arguments) or {}
         except StepFailed as failure:
             self.log += f"{failure}\n"
-            record["outcome"] = "failure"
             if not step.get("continue-on-error"):
                 self.result = "failure"
         self.contexts["steps"][step.get("id")] = record
@@ -105,7 +104,6 @@ class Job:
         self.log += f"$ {script.strip()}\n{process.stdout}"
         written = {name: file.read_text() for name, file in files.items()}
         outputs |= assignments(written["OUTPUT"])
-        self.contexts["env"] |= assignments(written["ENV"])
         self.machine["PATH"] = ":".join([*reversed(written["PATH"].splitlines()), self.machine["PATH"]])
         self.summary += written["STEP_SUMMARY"]
         if process.returncode != 0:

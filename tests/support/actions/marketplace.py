@@ -95,8 +95,7 @@ def restore_cache(job, path, key, restore_keys=""):
             matches += [saved for saved in newest_first if saved.startswith(prefix)]
         if matches:
             unpack(job.service.caches[ref, path, matches[0]], job.workspace / path)
-            return {"cache-hit": str(matches[0] == key).lower(), "cache-matched-key": matches[0]}
-    return None
+            return
 
 
 def upload_pages_artifact(job, name, path):
