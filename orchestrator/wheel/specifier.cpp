@@ -28,11 +28,14 @@ bool meets(const Version& full_version, std::string_view clause) {
     if (comparison == "~=") {
       return version >= *bound && starts_alike(version, *bound, length - 1);
     }
-    if (comparison == ">=" || comparison == "<") {
-      return (version >= *bound) == (comparison == ">=");
+    if (comparison == ">=" || comparison == "<=") {
+      return comparison == ">=" ? version >= *bound : version <= *bound;
     }
-    if (comparison == "<=" || comparison == ">") {
-      return (version <= *bound) == (comparison == "<=");
+    if (comparison == "<") {
+      return version < *bound && !version.is_pre_release_of(*bound);
+    }
+    if (comparison == ">") {
+      return version > *bound && !version.is_post_release_of(*bound);
     }
   }
   throw Error("'{}' is not a version specifier such as ==1.2 or >=1.0", clause);

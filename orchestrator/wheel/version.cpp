@@ -143,6 +143,19 @@ std::string Version::text() const {
   return local_.empty() ? text : text + "+" + join(local_, ".");
 }
 
+bool Version::is_pre_release_of(const Version& base) const {
+  Version earliest = base;
+  earliest.dev_ = 0;
+  return !base.pre_ && !base.dev_ && earliest <= *this && *this < base;
+}
+
+bool Version::is_post_release_of(const Version& base) const {
+  Version before = *this;
+  before.post_ = before.dev_ = std::nullopt;
+  before.local_.clear();
+  return post_ && before == base;
+}
+
 std::weak_ordering Version::operator<=>(const Version& other) const {
   if (epoch_ != other.epoch_) {
     return epoch_ <=> other.epoch_;

@@ -19,6 +19,11 @@ class Version {
   std::string text() const;
   const std::vector<uint64_t>& release() const { return release_; }
 
+  /// 1.0rc1 and 1.0.dev2 are pre-releases of 1.0. A pre-release has none of its own.
+  bool is_pre_release_of(const Version& base) const;
+  /// 1.0.post1 is a post-release of 1.0.
+  bool is_post_release_of(const Version& base) const;
+
   std::weak_ordering operator<=>(const Version& other) const;
   bool operator==(const Version& other) const { return std::is_eq(*this <=> other); }
 

@@ -56,6 +56,19 @@ TEST(Specifiers, EachClauseMustHold) {
   EXPECT_THAT(error_of([&] { satisfies(version, "<1,new"); }), HasSubstr("'new' is not a version specifier"));
 }
 
+TEST(Specifiers, AStrictBoundLeavesOutItsOwnPreAndPostReleases) {
+  const auto meets = [](const char* version, const char* specifier) {
+    return satisfies(Version::parse(version).value(), specifier);
+  };
+  EXPECT_FALSE(meets("1.0.post1", ">1.0"));
+  EXPECT_FALSE(meets("1.0rc1", "<1.0"));
+  EXPECT_FALSE(meets("1.0.dev0", "<1"));
+  EXPECT_TRUE(meets("1.0.post2", ">1.0.post1"));
+  EXPECT_TRUE(meets("1.0.1.post1", ">1.0"));
+  EXPECT_TRUE(meets("1.0rc1", "<1.0rc2"));
+  EXPECT_TRUE(meets("0.9rc1", "<1.0"));
+}
+
 TEST(WheelName, KeepsItsSpellingAndExpandsItsTags) {
   const char* text = "Flash.Attn-2.8+cxx11abiTRUE-9z-py2.py3-none-linux_x86_64.whl";
   const WheelName name = WheelName::parse(text);
