@@ -15,7 +15,7 @@ std::vector<std::string> words_of(const fs::path& file) {
   return split_words(read_file_if_present(file).value_or(""));
 }
 
-/// Nothing for "max", which is how a cgroup says that it has no limit.
+/// Nothing for "max" or "-1", which is how a cgroup says that it has no limit.
 std::optional<uint64_t> number_at(const std::vector<std::string>& words, size_t index) {
   return index < words.size() ? parse_unsigned(words[index]) : std::nullopt;
 }
@@ -25,16 +25,25 @@ uint64_t number_after(const fs::path& file, std::string_view key) {
   return number_at(words, std::ranges::find(words, key) - words.begin() + 1).value_or(0);
 }
 
-void apply_limits(const fs::path& cgroup, Resources& resources) {
-  const auto cpu = words_of(cgroup / "cpu.max");
-  if (const auto quota = number_at(cpu, 0), period = number_at(cpu, 1); quota && period > 0U) {
+void apply_cpu_quota(std::optional<uint64_t> quota, std::optional<uint64_t> period, Resources& resources) {
+  if (quota && period > 0U) {
     resources.cores = std::min(resources.cores, static_cast<int>((*quota + *period - 1) / *period));
   }
+}
+
+void apply_limits(const fs::path& cgroup, Resources& resources) {
+  const auto cpu = words_of(cgroup / "cpu.max");
+  apply_cpu_quota(number_at(cpu, 0), number_at(cpu, 1), resources);
   if (const auto limit = number_at(words_of(cgroup / "memory.max"), 0)) {
     // The rest of a cgroup's usage is mostly page cache, which the kernel gives back.
     const uint64_t used = std::min(*limit, number_after(cgroup / "memory.stat", "anon"));
     resources.free_memory = std::min(resources.free_memory, *limit - used);
   }
+}
+
+void apply_v1_cpu_limit(const fs::path& cgroup, Resources& resources) {
+  apply_cpu_quota(number_at(words_of(cgroup / "cpu.cfs_quota_us"), 0),
+                  number_at(words_of(cgroup / "cpu.cfs_period_us"), 0), resources);
 }
 
 /// In cgroup v1 one file has the tightest limit of a group and all those above it.
@@ -71,6 +80,13 @@ Resources available_resources(const fs::path& root) {
       const fs::path top = root / "sys/fs/cgroup/memory";
       apply_v1_memory_limit(top, resources);
       apply_v1_memory_limit(top / split_once(line, ":memory:/").second, resources);
+    } else if (const auto fields = split(line, ':');
+               fields.size() > 2 && contains(fmt::format(",{},", fields[1]), ",cpu,")) {
+      fs::path group = root / "sys/fs/cgroup/cpu";
+      apply_v1_cpu_limit(group, resources);
+      for (const std::string& name : split_words(fields[2], "/")) {
+        apply_v1_cpu_limit(group /= name, resources);
+      }
     }
   }
   return resources;

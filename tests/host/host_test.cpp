@@ -131,6 +131,16 @@ TEST_F(Host, ResourcesRespectTheTightestCgroup) {
   EXPECT_EQ(available_resources(folder.path()).cores, 1);
 }
 
+TEST_F(Host, ResourcesRespectACpuQuotaOfCgroupV1) {
+  const int unlimited = available_resources(folder.path()).cores;
+  write_file(folder / "proc/self/cgroup", "5:cpuset:/other\n3:cpu,cpuacct:/jobs/one\n");
+  write_file(folder / "sys/fs/cgroup/cpu/jobs/cpu.cfs_period_us", "100000\n");
+  write_file(folder / "sys/fs/cgroup/cpu/jobs/cpu.cfs_quota_us", "-1\n");
+  EXPECT_EQ(available_resources(folder.path()).cores, unlimited);
+  write_file(folder / "sys/fs/cgroup/cpu/jobs/cpu.cfs_quota_us", "100000\n");
+  EXPECT_EQ(available_resources(folder.path()).cores, 1);
+}
+
 TEST_F(Host, ResourcesRespectAMemoryLimitOfCgroupV1) {
   write_file(folder / "proc/meminfo", "MemAvailable: 8000 kB\n");
   write_file(folder / "proc/self/cgroup", "4:memory:/job\n0::/\n");
