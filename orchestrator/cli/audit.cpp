@@ -131,7 +131,7 @@ class Audit : public Command {
       }
     }
     if (json_) {
-      print_result(reports.dump(2, ' ', false, Json::error_handler_t::replace));
+      print_json(reports.dump(2, ' ', false, Json::error_handler_t::replace));
     }
     return all_ok ? 0 : 1;
   }

@@ -125,7 +125,7 @@ class Doctor : public Command {
   int run(const GlobalOptions& /*global*/) override {
     const Diagnosis diagnosis = diagnose(workplace_options(), index_, subjects_);
     if (json_) {
-      print_result(format_diagnosis_json(diagnosis));
+      print_json(format_diagnosis_json(diagnosis));
     } else {
       print_diagnosis(diagnosis);
     }

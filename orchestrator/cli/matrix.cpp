@@ -60,7 +60,7 @@ class MatrixCommand : public Command {
       rows = rows_to_build(plan(config, rows, *open_repository()));
     }
     const std::string matrix = github_matrix(rows);
-    print_result(matrix);
+    print_json(matrix);
     if (github_output_) {
       append_github_output(fmt::format("matrix={}\nhas_builds={}\n", matrix, !rows.empty()));
     }

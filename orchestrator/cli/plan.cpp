@@ -16,7 +16,7 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
-void print_json(const std::vector<Step>& steps) {
+void print_as_json(const std::vector<Step>& steps) {
   Json rows = Json::array();
   for (const Step& step : steps) {
     const Row& row = step.resolved.row;
@@ -33,7 +33,7 @@ void print_json(const std::vector<Step>& steps) {
                     {"commit", source.kind == SourceKind::git ? Json(source.revision) : Json()},
                     {"fingerprint", step.resolved.fingerprint}});
   }
-  print_result(rows.dump(2, ' ', false, Json::error_handler_t::replace));
+  print_json(rows.dump(2, ' ', false, Json::error_handler_t::replace));
 }
 
 void print_plain(const std::vector<Step>& steps) {
@@ -68,7 +68,7 @@ class Plan : public Command {
     if (!report_.empty()) {
       write_file(report_, markdown_report(steps, store->name()));
     }
-    (json_ ? print_json : print_plain)(steps);
+    (json_ ? print_as_json : print_plain)(steps);
     if (config.components.empty()) {
       note("there is no component yet; see `wheelhouse add --help`");
     }

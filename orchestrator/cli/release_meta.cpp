@@ -39,7 +39,7 @@ class ReleaseMetaCommand : public Command {
     const std::string records =
         release_records(config.release_tags, select_releases(config, filter_),
                         [&](const Settings& settings) { return read_build_inputs(config, settings); });
-    print_result(records);
+    print_json(records);
     if (github_output_) {
       append_github_output(fmt::format("matrix={}\n", records));
     }

@@ -12,7 +12,7 @@ class SchemaCommand : public Command {
   }
 
   int run(const GlobalOptions& /*global*/) override {
-    print_result(json_schema());
+    print_json(json_schema());
     return 0;
   }
 };

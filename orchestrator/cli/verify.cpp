@@ -79,7 +79,7 @@ class Verify : public Command {
                            {"problems", problems},
                            {"rows_without_wheels", missing},
                            {"unrecorded_wheels", unrecorded}};
-      print_result(result.dump(2, ' ', false, Json::error_handler_t::replace));
+      print_json(result.dump(2, ' ', false, Json::error_handler_t::replace));
     } else {
       print_each("problem", problems);
       print_each("no wheel", missing);

@@ -83,7 +83,7 @@ class CiBatch : public Command {
     for (const auto& [name, wave] :
          {std::pair{"rows", Batches::Wave::first}, {"followers", Batches::Wave::followers}}) {
       if (const std::string rows = batches.rows(number, wave); !rows.empty()) {
-        print_result(rows);
+        print_json(rows);
         set_output_if_in_job(name, rows);
       }
     }

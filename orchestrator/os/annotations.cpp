@@ -74,4 +74,9 @@ std::string without_workflow_commands(std::string_view text) {
   return join(lines, "\n");
 }
 
+std::string json_without_workflow_commands(std::string_view json) {
+  // No line of JSON starts with "::", and "##[" can only be inside a string.
+  return replace_all(json, "##[", R"(##\u005b)");
+}
+
 }  // namespace wheelhouse

@@ -13,5 +13,7 @@ std::string as_annotations(std::string_view level, std::string_view message);
 
 /// `text`, changed so that the runner takes no line of it for a command.
 std::string without_workflow_commands(std::string_view text);
+/// The same for JSON, which keeps its meaning.
+std::string json_without_workflow_commands(std::string_view json);
 
 }  // namespace wheelhouse

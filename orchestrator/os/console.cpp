@@ -47,9 +47,7 @@ size_t terminal_width() {
   return ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 80;
 }
 
-}  // namespace
-
-void print_result(std::string_view line) {
+void write_stdout(std::string_view line) {
   show_status("");
   std::fwrite(line.data(), 1, line.size(), stdout);
   if (std::fputc('\n', stdout) == EOF || std::fflush(stdout) != 0) {
@@ -57,9 +55,24 @@ void print_result(std::string_view line) {
   }
 }
 
-void note(std::string_view message) {
-  write_above_status(in_github_actions() ? without_workflow_commands(message) : std::string(message));
+/// GitHub's runner takes commands from both stdout and stderr.
+std::string as_plain_text(std::string_view text) {
+  return in_github_actions() ? without_workflow_commands(text) : std::string(text);
 }
+
+}  // namespace
+
+void print_result(std::string_view line) { write_stdout(as_plain_text(line)); }
+
+void print_json(std::string_view json) {
+  if (in_github_actions()) {
+    write_stdout(json_without_workflow_commands(json));
+  } else {
+    write_stdout(json);
+  }
+}
+
+void note(std::string_view message) { write_above_status(as_plain_text(message)); }
 
 void warn(std::string_view message) { report("warning", Colour::yellow, message); }
 void report_error(std::string_view message) { report("error", Colour::red, message); }

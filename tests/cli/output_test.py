@@ -1,5 +1,6 @@
 """What a terminal, a pipe and GitHub's runner each get."""
 
+import json
 import re
 
 import pytest
@@ -105,6 +106,18 @@ def test_the_text_of_a_note_stays_text(wheelhouse):
     log = in_actions(wheelhouse, "workflows", "--check", "--config", f"{ODD_TEXT}/versions.yaml").stderr
     assert "add-mask" in log
     assert workflow_commands(log) == []
+
+
+def test_a_result_stays_text_and_json_keeps_its_values(wheelhouse):
+    wheelhouse("init", ODD_TEXT)
+    log = in_actions(wheelhouse, "check", "--config", f"{ODD_TEXT}/versions.yaml").stdout
+    assert "add-mask" in log
+    assert workflow_commands(log) == []
+
+    wheel = make_wheel(wheelhouse.folder / ODD_TEXT)
+    log = in_actions(wheelhouse, "audit", "--json", wheel).stdout
+    assert workflow_commands(log) == []
+    assert json.loads(log)[0]["file"] == str(wheel)
 
 
 def test_a_failed_build_is_annotated_and_draws_no_progress_line(wheelhouse):
