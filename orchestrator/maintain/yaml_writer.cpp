@@ -22,9 +22,7 @@ bool survives_as_number(std::string_view text) {
 }
 
 bool may_be_plain(std::string_view text) {
-  const auto is_harmless = [](char c) { return is_alphanumeric(c) || contains("._-+/:@", {&c, 1}); };
-  if (text.empty() || !is_alphanumeric(text.front()) || text.ends_with(':') ||
-      !std::ranges::all_of(text, is_harmless)) {
+  if (text.empty() || !is_alphanumeric(text.front()) || text.ends_with(':') || !is_made_of(text, "._-+/:@")) {
     return false;
   }
   if (is_digit(text.front())) {

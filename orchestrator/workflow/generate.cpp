@@ -55,8 +55,7 @@ std::string other_program_runners(const std::vector<Row>& rows) {
 /// How a step starts the program for this file.
 std::string program_call(const Config& config, const CheckoutLayout& layout) {
   const std::string file = layout.from_top(config.file);
-  const auto is_plain = [](char c) { return is_alphanumeric(c) || contains("._-/", {&c, 1}); };
-  if (!std::ranges::all_of(file, is_plain)) {
+  if (!is_made_of(file, "._-/")) {
     throw Error("the workflows cannot name {}; move it to a path of letters, digits and - _ .",
                 display_path(config.file));
   }
