@@ -2,6 +2,7 @@
 
 #include "doctor/fit.hpp"
 #include "os/http_url.hpp"
+#include "os/text.hpp"
 
 namespace wheelhouse {
 namespace {
@@ -29,8 +30,7 @@ FindingList index_findings(const IndexContents& contents, const TreeChoice& choi
     findings.push_back(
         {"names-only", Severity::warning,
          fmt::format("the index has no wheels.json, so only file names were checked: CPU, Python, and the "
-                     "glibc of a manylinux "
-                     "tag. GPU architectures are unknown{}",
+                     "glibc of a manylinux tag. GPU architectures are unknown{}",
                      choice.stack ? "" : ", and so are torch and CUDA unless a version's label names them"),
          "download a wheel and give it to `wheelhouse doctor` for a full answer"});
   }
@@ -70,7 +70,7 @@ Diagnosis diagnose(const WorkplaceOptions& options, const std::string& index,
     PackageRequest request = PackageRequest::parse(subject);
     if (const auto same = std::ranges::find(requests, request.name, &PackageRequest::name);
         same != requests.end()) {
-      same->specifiers += "," + request.specifiers;
+      same->specifiers = join(split_words(same->specifiers + "," + request.specifiers, ","), ",");
     } else {
       requests.push_back(std::move(request));
     }

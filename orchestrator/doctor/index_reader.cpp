@@ -1,48 +1,30 @@
 #include "doctor/index_reader.hpp"
 
-#include <algorithm>
 #include <set>
 
 #include "doctor/needs.hpp"
 #include "index/layout.hpp"
+#include "index/site_address.hpp"
 #include "index/site_summary.hpp"
 #include "os/http_url.hpp"
 #include "os/text.hpp"
 #include "source/index_page.hpp"
-#include "source/project_page.hpp"
 
 namespace wheelhouse {
 namespace {
 
-struct Address {
-  /// Both end in a slash.
-  std::string given;
-  std::string root;
+struct Address : SiteAddress {
+  /// That of the tree which was named, if any.
   std::optional<Stack> stack;
 };
 
-bool remove_folder(std::string& url, std::string_view folder) {
-  const bool is_there = url.ends_with(fmt::format("/{}/", folder));
-  url.resize(url.size() - (is_there ? folder.size() + 1 : 0));
-  return is_there;
-}
-
 Address parse_address(const std::string& location) {
-  std::string url = contains(location, "://") ? location : file_url(location);
-  url += url.ends_with('/') ? "" : "/";
-  remove_folder(url, kHtmlPage);
-  if (const auto folder = local_path(url); folder && !fs::is_directory(*folder)) {
+  const SiteAddress address = SiteAddress::parse(location);
+  if (const auto folder = local_path(address.given); folder && !fs::is_directory(*folder)) {
     throw Error("--index {} is neither a folder nor an http or https URL", location);
   }
-  Address address{url, url};
-  remove_folder(address.root, kSimpleFolder);
-  std::string_view rest = url;
-  while (const auto stack = take_stack(rest)) {
-    if (remove_folder(address.root, stack->path())) {
-      address.stack = stack;
-    }
-  }
-  return address;
+  std::string_view tree = std::string_view(address.given).substr(address.root.size());
+  return {address, take_stack(tree)};
 }
 
 std::optional<std::string> read_page(const std::string& url, const char* type = "text/html") {
@@ -63,14 +45,6 @@ std::vector<IndexTree> trees_of_summary(const Address& address, const std::strin
                      stack == (address.stack ? address.stack : listing.default_stack), std::move(wheels)});
   }
   return trees;
-}
-
-std::vector<ProjectFile> links_on(const std::string& url, const std::string& page) {
-  try {
-    return parse_project_page(page);
-  } catch (const Error& error) {
-    throw Error("cannot read {}: {}", without_credentials(url), error.what());
-  }
 }
 
 std::vector<std::string> projects_on(const std::string& url, const std::string& page) {

@@ -52,10 +52,12 @@ WheelNeeds needs_of_name(const WheelName& name) {
   return needs;
 }
 
-void add_code(WheelNeeds& needs, GpuCodeKind kind, const std::vector<std::string>& archs) {
+void add_code(WheelNeeds& needs, GpuCodeKind kind, const std::vector<std::string>& archs) try {
   for (const GpuRequest& request : parse_gpu_list(join(archs, ";"))) {
     needs.gpu_code[""].push_back({kind, request.arch});
   }
+} catch (const Error& error) {
+  throw Error("the index's wheels.json cannot be read for {}: {}", needs.name.file_name(), error.what());
 }
 
 }  // namespace

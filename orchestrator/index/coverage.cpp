@@ -1,7 +1,5 @@
 #include "index/coverage.hpp"
 
-#include <algorithm>
-
 #include "os/text.hpp"
 #include "plan/demands.hpp"
 #include "plan/fingerprint.hpp"
@@ -55,8 +53,8 @@ Inputs stated_inputs(const Row& row, const Record& record) {
 
 bool is_from_another_ref(const Row& row, const Record& record) {
   const std::string& ref = row.component.ref;
-  const bool is_only_a_label =
-      record.commit.empty() && row.component.url.empty() && row.component.sdist.empty();
+  const bool is_only_a_label = has_source_of_kind(record.inputs, SourceKind::folder) &&
+                               row.component.url.empty() && row.component.sdist.empty();
   return ref != record.ref && !is_only_a_label && !record.commit.starts_with(ref);
 }
 

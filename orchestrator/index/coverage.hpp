@@ -9,12 +9,12 @@
 namespace wheelhouse {
 
 /// What a person installs into. A field that is empty does not matter, or is not known.
-struct Environment {
+struct UserEnvironment {
   Stack stack;
   std::string python;
   std::string arch;
 
-  auto operator<=>(const Environment&) const = default;
+  auto operator<=>(const UserEnvironment&) const = default;
 };
 
 /// How one row of versions.yaml stands in the store.
@@ -30,7 +30,7 @@ struct RowState {
 
 struct ComponentCoverage {
   std::string ref;
-  std::map<Environment, RowState> rows;
+  std::map<UserEnvironment, RowState> rows;
 };
 
 /// By component.

@@ -23,29 +23,27 @@ constexpr std::array kMeanings{"ready to install", "installs, but is due a rebui
 
 const char* word_for(const RowState& state) { return kWords.at(static_cast<size_t>(state.kind)); }
 
-std::string page_of(const RowState& state) {
-  return package_page_path(normalize_package_name(split_once(state.file_name, "-").first));
-}
+std::string page_of(const RowState& state) { return package_page_path(package_of(state.file_name)); }
 
-std::vector<Environment> columns_of(const Coverage& coverage) {
-  std::set<Environment> found;
+std::vector<UserEnvironment> columns_of(const Coverage& coverage) {
+  std::set<UserEnvironment> found;
   for (const auto& [name, component] : coverage) {
     for (const auto& [environment, state] : component.rows) {
       found.insert(environment);
     }
   }
-  std::vector<Environment> columns(found.begin(), found.end());
+  std::vector<UserEnvironment> columns(found.begin(), found.end());
   std::ranges::stable_sort(columns, is_shown_before);
   return columns;
 }
 
-std::string render_head(const std::vector<Environment>& columns) {
+std::string render_head(const std::vector<UserEnvironment>& columns) {
   std::string stacks;
   std::string machines;
   for (size_t i = 0; i < columns.size(); ++i) {
     if (i == 0 || columns[i].stack != columns[i - 1].stack) {
       stacks += fmt::format(R"(<th scope="col" colspan="{}"><span>{}</span></th>)",
-                            std::ranges::count(columns, columns[i].stack, &Environment::stack),
+                            std::ranges::count(columns, columns[i].stack, &UserEnvironment::stack),
                             escape_html(title_of(columns[i].stack)));
     }
     machines += fmt::format(R"(<th scope="col">Python {}<small>{}</small></th>)",
@@ -55,10 +53,10 @@ std::string render_head(const std::vector<Environment>& columns) {
 }
 
 std::string render_line(const std::string& name, const ComponentCoverage& component,
-                        const std::vector<Environment>& columns, bool links_cells) {
+                        const std::vector<UserEnvironment>& columns, bool links_cells) {
   std::string cells;
   std::string page;
-  for (const Environment& column : columns) {
+  for (const UserEnvironment& column : columns) {
     const auto found = component.rows.find(column);
     if (found == component.rows.end()) {
       cells += "<td>";
@@ -78,8 +76,8 @@ std::string render_line(const std::string& name, const ComponentCoverage& compon
       escape_html(component.ref), cells);
 }
 
-std::string describe(const std::vector<const Environment*>& rows) {
-  const Environment& only = *rows.front();
+std::string describe(const std::vector<const UserEnvironment*>& rows) {
+  const UserEnvironment& only = *rows.front();
   return rows.size() > 1 ? count_of(rows.size(), "row")
                          : fmt::format("{}, Python {}, {}", title_of(only.stack), only.python, only.arch);
 }
@@ -88,7 +86,8 @@ std::string render_reasons(const Coverage& coverage) {
   std::string items;
   size_t count = 0;
   for (const auto& [name, component] : coverage) {
-    std::map<std::pair<std::string_view, std::string_view>, std::vector<const Environment*>> rows_by_cause;
+    std::map<std::pair<std::string_view, std::string_view>, std::vector<const UserEnvironment*>>
+        rows_by_cause;
     for (const auto& [where, state] : component.rows) {
       rows_by_cause[{word_for(state), state.reason}].push_back(&where);
     }
@@ -111,7 +110,7 @@ std::string render_reasons(const Coverage& coverage) {
 }  // namespace
 
 std::string render_coverage_grid(const Coverage& coverage) {
-  const std::vector<Environment> columns = columns_of(coverage);
+  const std::vector<UserEnvironment> columns = columns_of(coverage);
   std::string html =
       "<div class=\"grid\" tabindex=\"0\" role=\"region\" aria-labelledby=\"coverage\"><table>\n" +
       render_head(columns) + "<tbody>\n";

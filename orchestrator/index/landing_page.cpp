@@ -6,6 +6,7 @@
 #include "index/coverage_grid.hpp"
 #include "index/layout.hpp"
 #include "index/markup.hpp"
+#include "index/picker.hpp"
 #include "index/wheel_card.hpp"
 #include "os/text.hpp"
 
@@ -92,7 +93,7 @@ std::string trees_section(const Showcase& showcase, const PagePlace& place) {
   std::string items = item(std::string(kSimpleFolder),
                            has_stacks ? "Default: " + title_of(showcase.default_stack) : "All wheels");
   std::set<Stack> seen{Stack()};
-  for (const Environment& environment : showcase.environments) {
+  for (const UserEnvironment& environment : showcase.environments) {
     if (seen.insert(environment.stack).second) {
       items += item(tree_path(environment.stack), title_of(environment.stack));
     }
@@ -108,8 +109,7 @@ Picker picker_without_packages(const Showcase& showcase, const PagePlace& place)
   Picker picker = render_picker(showcase, {}, place);
   picker.html +=
       "<p class=\"note\">Put a name from <a href=\"#packages\">the list below</a> for <code>PACKAGE</code>, "
-      "with "
-      "its version: pip takes the highest on any index.</p>\n";
+      "with its version: pip takes the highest on any index.</p>\n";
   return picker;
 }
 

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "index/picker.hpp"
+#include "index/showcase.hpp"
 #include "index/simple_pages.hpp"
 #include "os/embedded_files.hpp"
 

@@ -22,11 +22,11 @@ struct Axis {
 constexpr std::array<Axis, 4> kAxes{
     {{"cuda", "CUDA"}, {"torch", "torch"}, {"python", "Python"}, {"cpu", "CPU"}}};
 
-std::array<std::string, kAxes.size()> values_on_axes(const Environment& environment) {
+std::array<std::string, kAxes.size()> values_on_axes(const UserEnvironment& environment) {
   return {environment.stack.cuda, environment.stack.torch, environment.python, environment.arch};
 }
 
-std::string describe(const Environment& environment) {
+std::string describe(const UserEnvironment& environment) {
   const auto values = values_on_axes(environment);
   std::vector<std::string> parts;
   for (size_t axis = 0; axis < kAxes.size(); ++axis) {
@@ -49,7 +49,7 @@ std::string render_group(std::string_view label, std::string_view inputs) {
 
 /// What one environment gets of each package, or null.
 struct Offer {
-  Environment environment;
+  UserEnvironment environment;
   std::vector<const ShownWheel*> wheels;
 
   auto count() const {
@@ -119,7 +119,8 @@ Pieces pieces_of(const Offer& offer, std::span<const ShownPackage> packages, con
   return pieces;
 }
 
-std::string render_commands(const Environment& environment, const Pieces& pieces, const PagePlace& place) {
+std::string render_commands(const UserEnvironment& environment, const Pieces& pieces,
+                            const PagePlace& place) {
   const Stack& stack = environment.stack;
   return fmt::format(
       R"(<figure class="pip"><figcaption>Run</figcaption><pre><code>python{python} -m pip install --prefer-binary \
@@ -160,7 +161,7 @@ std::string render_panel(size_t number, const Offer& offer, std::span<const Show
 
 std::vector<Offer> offers_of(const Showcase& showcase, std::span<const ShownPackage> packages) {
   std::vector<Offer> offers;
-  for (const Environment& environment : showcase.environments) {
+  for (const UserEnvironment& environment : showcase.environments) {
     Offer offer{environment};
     for (const ShownPackage& package : packages) {
       offer.wheels.push_back(package.best_for(environment));

@@ -38,9 +38,9 @@ std::set<std::string> or_any(const std::set<std::string>& values) {
   return values.empty() ? std::set<std::string>{""} : values;
 }
 
-std::vector<Environment> environments_of(const std::vector<Stack>& stacks,
-                                         const std::vector<ShownPackage>& packages,
-                                         const Coverage& coverage) {
+std::vector<UserEnvironment> environments_of(const std::vector<Stack>& stacks,
+                                             const std::vector<ShownPackage>& packages,
+                                             const Coverage& coverage) {
   std::set<std::string> pythons;
   std::set<std::string> arches;
   for (const auto& [name, component] : coverage) {
@@ -55,7 +55,7 @@ std::vector<Environment> environments_of(const std::vector<Stack>& stacks,
       add_named_arch(arches, wheel.name);
     }
   }
-  std::vector<Environment> environments;
+  std::vector<UserEnvironment> environments;
   for (const Stack& stack : stacks) {
     for (const std::string& python : or_any(pythons)) {
       for (const std::string& arch : or_any(arches)) {
@@ -79,7 +79,7 @@ void parse_and_sort(ShownPackage& package) {
 
 }  // namespace
 
-const ShownWheel* ShownPackage::best_for(const Environment& environment) const {
+const ShownWheel* ShownPackage::best_for(const UserEnvironment& environment) const {
   const auto& [stack, python, arch] = environment;
   for (const ShownWheel& wheel : wheels) {
     if (wheel.stack == stack && !wheel.listed->yanked && (arch.empty() || wheel.name.fits_arch(arch)) &&
@@ -122,7 +122,7 @@ std::string package_page_path(std::string_view package) {
 
 std::string title_of(const Stack& stack) { return fmt::format("CUDA {}, torch {}", stack.cuda, stack.torch); }
 
-bool is_shown_before(const Environment& first, const Environment& second) {
+bool is_shown_before(const UserEnvironment& first, const UserEnvironment& second) {
   for (const auto& [a, b] :
        {std::pair(first.stack.cuda, second.stack.cuda), std::pair(first.stack.torch, second.stack.torch),
         std::pair(first.python, second.python)}) {

@@ -23,7 +23,7 @@ struct ShownPackage {
   std::vector<ShownWheel> wheels;
 
   /// What an installer takes there. Null if nothing fits.
-  const ShownWheel* best_for(const Environment& environment) const;
+  const ShownWheel* best_for(const UserEnvironment& environment) const;
 };
 
 /// A listing, arranged for people. It points into the Listing.
@@ -33,7 +33,7 @@ struct Showcase {
   /// By name.
   std::vector<ShownPackage> packages;
   /// Each stack with each Python and CPU that a row or a wheel's name mentions.
-  std::vector<Environment> environments;
+  std::vector<UserEnvironment> environments;
   Stack default_stack;
 };
 
@@ -44,6 +44,6 @@ std::string package_page_path(std::string_view package);
 std::string title_of(const Stack& stack);
 
 /// Newest CUDA, torch and Python first, and x86_64 before other CPUs.
-bool is_shown_before(const Environment& first, const Environment& second);
+bool is_shown_before(const UserEnvironment& first, const UserEnvironment& second);
 
 }  // namespace wheelhouse

@@ -7,6 +7,7 @@
 #include "index/layout.hpp"
 #include "index/markup.hpp"
 #include "os/text.hpp"
+#include "store/record.hpp"
 #include "wheel/name.hpp"
 
 namespace wheelhouse {
@@ -106,7 +107,7 @@ std::string url_of(const ListedWheel& wheel, std::string_view to_site) {
 std::vector<Project> group_by_project(const std::vector<ListedWheel>& wheels) {
   std::map<std::string, std::vector<const ListedWheel*>> by_name;
   for (const ListedWheel& wheel : wheels) {
-    by_name[normalize_package_name(split_once(wheel.file_name, "-").first)].push_back(&wheel);
+    by_name[package_of(wheel.file_name)].push_back(&wheel);
   }
   std::vector<Project> projects;
   projects.reserve(by_name.size());

@@ -111,18 +111,23 @@ void replace_site(const Listing& listing, const std::string& url, const Coverage
   }
   const std::vector<Project> projects = group_by_project(listing.default_tree);
   put_pages(stage(kSimpleFolder), kSimpleFolder, projects);
-  StagedTree& details = stage(kDetailsFolder);
-  const std::string landing_page =
-      listing.default_stack || listing.default_tree.size() <= kLargestFolderWithDetails
-          ? put_package_pages(details, listing, url, coverage)
-          : render_brief_landing_page(projects, url);
+  StagedTree details(site / kDetailsFolder, staging / kDetailsFolder);
+  const bool has_details = listing.default_stack || listing.default_tree.size() <= kLargestFolderWithDetails;
+  const std::string landing_page = has_details ? put_package_pages(details, listing, url, coverage)
+                                               : render_brief_landing_page(projects, url);
   const std::vector<std::string_view> changed = stage_root_pages(listing, landing_page, site, staging);
 
-  // Whatever is linked to arrives before the link, and leaves after it.
+  // Whatever is linked to arrives before the link.
   add_site_files(listing, site, staging / kFilesFolder);
   for (StagedTree& tree : trees) {
     tree.commit();
   }
+  // details/ and the landing page link to each other, so a new site first gets one that needs no details/.
+  if (has_details && !fs::exists(site / kHtmlPage)) {
+    write_file(staging / "brief", render_brief_landing_page(projects, url));
+    move_file(staging / "brief", site / kHtmlPage);
+  }
+  details.commit();
   for (const std::string_view name : changed) {
     move_file(staging / name, site / name);
   }

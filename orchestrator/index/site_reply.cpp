@@ -65,22 +65,28 @@ struct OpenFile {
   bool is_regular() const { return S_ISREG(status.st_mode); }
 };
 
+/// Any other failure is no 404, which would send an installer on to its next index.
+bool means_absent(int cause) {
+  return cause == ENOENT || cause == ENOTDIR || cause == ELOOP || cause == ENAMETOOLONG;
+}
+
 /// Neither a folder nor a regular file if there is nothing to serve.
 OpenFile open_once(const fs::path& site, const fs::path& path) {
-  std::error_code no_site;
-  std::error_code no_file;
-  const fs::path root = fs::canonical(site, no_site);
-  const fs::path real = fs::canonical(root / path, no_file);
+  std::error_code failure;
+  const fs::path root = fs::canonical(site, failure);
+  const fs::path real = failure ? fs::path() : fs::canonical(root / path, failure);
+  if (failure && !means_absent(failure.value())) {
+    throw Error("cannot read {}: {}", (site / path).string(), failure.message());
+  }
   const auto is_hidden = [](const fs::path& name) { return name != "." && name.native().starts_with('.'); };
-  if (no_site || no_file || std::ranges::any_of(real.lexically_relative(root), is_hidden)) {
+  if (failure || std::ranges::any_of(real.lexically_relative(root), is_hidden)) {
     return {};
   }
   // O_NONBLOCK: opening a named pipe must not hang the server.
   OpenFile file{{open(real.c_str(), O_RDONLY | O_NONBLOCK | O_NOFOLLOW | O_CLOEXEC), real}};
-  if (!file.descriptor.is_open() && errno == ENOENT) {
+  if (!file.descriptor.is_open() && means_absent(errno)) {
     return {};
   }
-  // Any other failure is no 404, which would send an installer on to its next index.
   if (!file.descriptor.is_open() || fstat(file.descriptor.number(), &file.status) != 0) {
     throw_errno("read", real);
   }

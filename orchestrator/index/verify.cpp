@@ -1,11 +1,11 @@
 #include "index/verify.hpp"
 
-#include <algorithm>
 #include <map>
 #include <set>
 
 #include "index/layout.hpp"
 #include "index/simple_pages.hpp"
+#include "index/site_address.hpp"
 #include "os/files.hpp"
 #include "os/http.hpp"
 #include "os/http_url.hpp"
@@ -26,23 +26,10 @@ struct Oversized : Error {
 
 class SiteCheck {
  public:
-  explicit SiteCheck(std::string_view location) {
-    while (location.size() > 1 && location.ends_with('/')) {
-      location.remove_suffix(1);
-    }
-    is_remote_ = location.starts_with("http://") || location.starts_with("https://");
-    // An index URL is what people have at hand.
-    if (location.ends_with("/simple")) {
-      location.remove_suffix(7);
-      const fs::path tree(location);
-      if (tree.filename().native().starts_with("torch") &&
-          tree.parent_path().filename().native().starts_with("cu")) {
-        location = location.substr(0, tree.parent_path().parent_path().native().size());
-      }
-    }
-    root_ = location.starts_with("file://") ? percent_decode(location.substr(7)) : std::string(location);
-    if (!is_remote_ && !fs::is_directory(root_)) {
-      throw Error("there is no site at {}; `wheelhouse index --out` writes one", root_);
+  explicit SiteCheck(const std::string& location)
+      : root_(SiteAddress::parse(location).root), folder_(local_path(root_)) {
+    if (folder_ && !fs::is_directory(*folder_)) {
+      throw Error("there is no site at {}; `wheelhouse index --out` writes one", location);
     }
   }
 
@@ -165,14 +152,14 @@ class SiteCheck {
     const ByteSink sink = [&](std::string_view piece) {
       size += piece.size();
       if (size > size_limit) {
-        throw Oversized("{}/{} has more than the {} bytes that it may have", without_credentials(root_), path,
+        throw Oversized("{}{} has more than the {} bytes that it may have", without_credentials(root_), path,
                         size_limit);
       }
       take(piece);
     };
-    if (is_remote_) {
+    if (!folder_) {
       const HttpResponse response =
-          client_.send({.url = root_ + "/" + replace_all(percent_encode(path), "%2F", "/"),
+          client_.send({.url = root_ + replace_all(percent_encode(path), "%2F", "/"),
                         .headers = {{"Accept", "text/html"}},
                         .sink = sink});
       if (response.status != 404) {
@@ -180,7 +167,7 @@ class SiteCheck {
       }
       return response.succeeded();
     }
-    const fs::path file = path.ends_with('/') ? fs::path(root_) / path / kHtmlPage : fs::path(root_) / path;
+    const fs::path file = path.ends_with('/') ? *folder_ / path / kHtmlPage : *folder_ / path;
     if (!fs::exists(file)) {
       return false;
     }
@@ -189,7 +176,8 @@ class SiteCheck {
   }
 
   std::string root_;
-  bool is_remote_ = false;
+  /// Nothing for a site on a server.
+  std::optional<fs::path> folder_;
   HttpClient client_;
   std::set<std::string> checked_files_;
 };

@@ -10,7 +10,6 @@
 #include "index/wheel_search.hpp"
 #include "os/clock.hpp"
 #include "os/console.hpp"
-#include "os/files.hpp"
 #include "os/parallel.hpp"
 #include "os/sha256.hpp"
 #include "os/text.hpp"

@@ -82,6 +82,10 @@ Inputs without_source(Inputs inputs) {
   return inputs;
 }
 
+bool has_source_of_kind(const Inputs& inputs, SourceKind kind) {
+  return inputs.contains(kSourceInputs.at(static_cast<size_t>(kind)));
+}
+
 std::string fingerprint_of(const Inputs& inputs) {
   Sha256 digest;
   for (const auto& [name, value] : inputs) {

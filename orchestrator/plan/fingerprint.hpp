@@ -17,6 +17,7 @@ void add_source_input(Inputs& inputs, const Source& source);
 /// `role` is "script" or "patch".
 void add_file_input(Inputs& inputs, std::string_view role, const fs::path& path, std::string sha256);
 Inputs without_source(Inputs inputs);
+bool has_source_of_kind(const Inputs& inputs, SourceKind kind);
 
 std::string fingerprint_of(const Inputs& inputs);
 

@@ -1,6 +1,5 @@
 #include "plan/plan.hpp"
 
-#include <algorithm>
 #include <map>
 
 #include "os/text.hpp"

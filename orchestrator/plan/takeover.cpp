@@ -1,7 +1,5 @@
 #include "plan/takeover.hpp"
 
-#include <algorithm>
-
 #include "plan/fingerprint.hpp"
 #include "wheel/name.hpp"
 

@@ -28,4 +28,12 @@ HttpResponse read_index_page(const std::string& url, const std::string& accepted
   return response;
 }
 
+std::vector<ProjectFile> links_on(const std::string& url, std::string_view page) {
+  try {
+    return parse_project_page(page);
+  } catch (const Error& error) {
+    throw Error("cannot read {}: {}", without_credentials(url), error.what());
+  }
+}
+
 }  // namespace wheelhouse

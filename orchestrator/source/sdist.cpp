@@ -16,7 +16,6 @@
 #include "os/sha256.hpp"
 #include "os/text.hpp"
 #include "source/index_page.hpp"
-#include "source/project_page.hpp"
 #include "wheel/name.hpp"
 
 namespace wheelhouse {
@@ -62,14 +61,10 @@ std::optional<Release> as_release(const ProjectFile& file, const std::string& pr
 /// Newest version first, and of one version the best file first.
 std::vector<Release> releases_on(const HttpResponse& page, const std::string& project) {
   std::vector<Release> releases;
-  try {
-    for (const ProjectFile& file : parse_project_page(page.body)) {
-      if (auto release = as_release(file, project)) {
-        releases.push_back(std::move(*release));
-      }
+  for (const ProjectFile& file : links_on(page.url, page.body)) {
+    if (auto release = as_release(file, project)) {
+      releases.push_back(std::move(*release));
     }
-  } catch (const Error& error) {
-    throw Error("cannot read {}: {}", without_credentials(page.url), error.what());
   }
   std::ranges::sort(releases, [](const Release& a, const Release& b) {
     return std::tie(b.version, a.file.yanked, a.ending, a.file.name) <

@@ -4,16 +4,10 @@
 #include <iterator>
 #include <tuple>
 
-#include "os/text.hpp"
 #include "store/record_format.hpp"
-#include "wheel/name.hpp"
 
 namespace wheelhouse {
 namespace {
-
-std::string package_of(std::string_view wheel_name) {
-  return normalize_package_name(split_once(wheel_name, "-").first);
-}
 
 Record read_record(Store& store, const std::string& tag, const Asset& asset, std::string_view place) {
   Record record = parse_record(store.read_text(asset), place);

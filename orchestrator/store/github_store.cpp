@@ -23,8 +23,7 @@ void require_size(const fs::path& file) {
   if (const uint64_t size = fs::file_size(file); size >= kAssetSizeLimit) {
     throw Error(
         "{} has {} bytes, and GitHub takes only assets under 2 GiB ({}). Shorten the GPU list, or use a "
-        "folder as "
-        "the store",
+        "folder as the store",
         file.filename().string(), size, kAssetSizeLimit);
   }
 }

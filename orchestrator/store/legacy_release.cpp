@@ -1,6 +1,5 @@
 #include "store/legacy_release.hpp"
 
-#include <algorithm>
 #include <nlohmann/json.hpp>
 #include <sstream>
 

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "os/text.hpp"
-
 namespace wheelhouse {
 namespace {
 
@@ -14,8 +12,7 @@ class HighestNamesake {
       : package_(name.package()), version_(name.version), tags_(name.tags()) {}
 
   void consider(const std::string& file_name) {
-    if (!file_name.ends_with(".whl") ||
-        normalize_package_name(split_once(file_name, "-").first) != package_) {
+    if (!file_name.ends_with(".whl") || package_of(file_name) != package_) {
       return;
     }
     const auto other = WheelName::try_parse(file_name);

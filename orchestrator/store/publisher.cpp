@@ -159,7 +159,12 @@ Record Publisher::add_record(const std::string& tag, Record record) {
 
 fs::path Publisher::download(const RecordedWheel& wheel) {
   fs::path path = scratch_ / "earlier" / wheel.name;
-  store_.download(*catalog_.find_wheel(wheel), path);
+  const Asset* asset = catalog_.find_wheel(wheel);
+  if (asset == nullptr) {
+    throw Error("{}/{}/{} has just gone from the store, or changed; run `wheelhouse up` to build it again",
+                store_.name(), wheel.release, wheel.name);
+  }
+  store_.download(*asset, path);
   if (sha256_of_file(path) != wheel.sha256) {
     throw Error("{}/{}/{} has changed since it was published; restore it, or delete it to build it again",
                 store_.name(), wheel.release, wheel.name);

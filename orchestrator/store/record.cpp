@@ -3,7 +3,9 @@
 #include <algorithm>
 
 #include "os/sha256.hpp"
+#include "os/text.hpp"
 #include "wheel/metadata.hpp"
+#include "wheel/name.hpp"
 
 namespace wheelhouse {
 namespace {
@@ -51,6 +53,10 @@ std::vector<Stack> stacks_of(const Config& config) {
 }
 
 bool is_record_name(std::string_view file_name) { return file_name.ends_with(kRecordSuffix); }
+
+std::string package_of(std::string_view wheel_name) {
+  return normalize_package_name(split_once(wheel_name, "-").first);
+}
 
 RecordedWheel describe_wheel(const fs::path& wheel, AuditSummary audit) {
   const std::string metadata = read_wheel_metadata(wheel);

@@ -80,6 +80,8 @@ struct Record {
 std::vector<Stack> stacks_of(const Config& config);
 
 bool is_record_name(std::string_view file_name);
+/// As WheelName::package, without the cost of parsing the rest of the name.
+std::string package_of(std::string_view wheel_name);
 
 /// Measures a wheel for its record.
 RecordedWheel describe_wheel(const fs::path& wheel, AuditSummary audit);

@@ -1,6 +1,5 @@
 #include "store/record_format.hpp"
 
-#include <algorithm>
 #include <nlohmann/json.hpp>
 
 #include "os/json_limits.hpp"

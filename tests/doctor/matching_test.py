@@ -141,6 +141,21 @@ def test_a_misspelt_package_gets_a_suggestion(here):
     assert problems(package(here, "flash-atn", status=1))["absent"]["fix"] == "did you mean flash-attn?"
 
 
+def test_a_package_may_be_named_twice(here):
+    write_summary(here, wheel("1.0"), wheel("2.0"), wheel("3.0"))
+    assert package(here, "demo>1", "Demo<3")["file"] == f"demo-2.0-{TAG}.whl"
+    absent = problems(package(here, "demo", "demo>3", status=1))["absent"]
+    assert absent["message"] == "no wheel of demo>3 was found"
+
+
+def test_an_unreadable_gpu_list_names_its_wheel(here):
+    write_summary(here, wheel(gpu_archs=["hopper"]))
+    assert (
+        f"wheels.json cannot be read for demo-1.0-{TAG}.whl"
+        in here.doctor("--index", "site", status=1).stderr
+    )
+
+
 def test_a_plain_folders_site_is_judged_by_its_file_names(here):
     here.install_torch()
     for version in (

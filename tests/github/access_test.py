@@ -1,13 +1,14 @@
 """Tokens, private repositories and proxies."""
 
 import http.client
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from functools import partial
+from http.server import BaseHTTPRequestHandler
 from urllib.parse import urlsplit
 
 import pytest
 from support.github import faults
 from support.github.messages import Refusal, Reply
+from support.serving import serving_with
 
 
 def test_the_token_goes_only_to_the_api_and_upload_hosts_and_is_written_nowhere(repository, github, tmp_path):
@@ -89,9 +90,13 @@ class Proxy(BaseHTTPRequestHandler):
 
     protocol_version = "HTTP/1.1"
 
+    def __init__(self, github, *connection):
+        self.github = github
+        super().__init__(*connection)
+
     def forward(self):
         url = urlsplit(self.path)
-        assert f"http://{url.netloc}" in self.server.github.urls.values()
+        assert f"http://{url.netloc}" in self.github.urls.values()
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         connection = http.client.HTTPConnection(url.netloc)
         connection.request(self.command, f"{url.path}?{url.query}", body, dict(self.headers, Via="1.1 proxy"))
@@ -110,11 +115,8 @@ class Proxy(BaseHTTPRequestHandler):
 def proxy(wheelhouse, github):
     for name in [name for name in wheelhouse.environment if name.lower().endswith("_proxy")]:
         del wheelhouse.environment[name]
-    with ThreadingHTTPServer(("127.0.0.1", 0), Proxy) as server:
-        server.github = github
-        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
-        yield f"http://127.0.0.1:{server.server_port}"
-        server.shutdown()
+    with serving_with(partial(Proxy, github)) as url:
+        yield url
 
 
 def test_proxy_variables_are_honoured(repository, github, proxy):

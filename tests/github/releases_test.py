@@ -193,7 +193,5 @@ def test_a_renamed_repository_is_followed(repository, github):
     "location", ["github:", "github:acme", "github:a/b/c", "github:a/b?c", "github:../x"]
 )
 def test_a_store_that_is_not_owner_and_name_is_refused(repository, github, location):
-    with repository.run.start("plan", "--store", location) as process:
-        assert "OWNER/NAME" in process.communicate()[1]
-    assert process.returncode in (1, 2)
+    assert "OWNER/NAME" in repository.run("plan", "--store", location, status=2).stderr
     assert github.log == []

@@ -58,6 +58,18 @@ def test_a_release_of_verl_wheelhouse_counts_as_published(repository, github):
     assert grid(repository) == ["stale", "GPU list none -> 9.0"]
 
 
+@pytest.mark.parametrize("store_kind", ["github"])
+def test_an_adopted_submodule_is_stale_under_another_ref(repository, github):
+    url = repository.config["components"]["demo"].pop("url")
+    repository.run.write(".gitmodules", f'[submodule "demo"]\npath = demo\nurl = {url}\n')
+    repository.change(path="demo")
+    publish_as_upstream(repository, github)
+    repository.run("publish")
+    assert grid(repository) == ["published"]
+    repository.change(ref="v2")
+    assert grid(repository) == ["stale", "ref main -> v2"]
+
+
 def test_the_same_store_and_file_give_the_same_bytes_anywhere(wheelhouse, tmp_path):
     store = sample_site(wheelhouse)
     moved = shutil.copytree(wheelhouse.folder, tmp_path / "moved", copy_function=shutil.copy)

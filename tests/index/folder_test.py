@@ -8,7 +8,8 @@ import time
 import zipfile
 
 import pytest
-from support.sites import checked_wheels, contents, links, sha256
+from support.repository import sha256
+from support.sites import checked_wheels, contents, links
 from support.wheels import make_wheel
 
 

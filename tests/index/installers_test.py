@@ -7,8 +7,8 @@ from contextlib import contextmanager, nullcontext
 import pytest
 from support.installers import INSTALLERS, install, isolated_environment
 from support.program import TOOLS
+from support.repository import sha256
 from support.serving import serving, serving_folder
-from support.sites import sha256
 from support.wheels import make_wheel
 
 

@@ -1,3 +1,4 @@
+import ctypes
 import http.client
 import json
 import os
@@ -8,8 +9,8 @@ from pathlib import Path
 from urllib.parse import urljoin, urlsplit
 
 import pytest
+from support.repository import sha256
 from support.serving import server_process, serving
-from support.sites import sha256
 from support.wheels import make_wheel
 
 JSON = "application/vnd.pypi.simple.v1+json"
@@ -83,12 +84,33 @@ def test_nothing_hidden_or_outside_the_site_is_served(ask, site, wheelhouse):
     (site / "file").symlink_to(outside)
     (site / "alias").symlink_to(".hidden")
     (site / "latest").symlink_to("simple")
+    (site / "loop").symlink_to("loop")
     os.mkfifo(site / "pipe")
     ways_up = ["/..", "/%2e%2e", "/simple/../..", "/simple%2f..%2f.."]
     paths = [f"{up}/site-notes/index.html" for up in ways_up] + [f"/{outside}", "/index.html%00.txt"]
     paths += ["/.hidden", "/.wheelhouse-site/lock", "/folder/", "/file", "/alias", "/pipe", "/files/", "/%zz"]
+    paths += ["/loop", "/index.html/below", "/" + "x" * 300]
     assert {path: ask(path).status for path in paths} == dict.fromkeys(paths, 404)
     assert ask("/latest/").status == 200
+
+
+@pytest.mark.usefixtures("wheel")
+@pytest.mark.parametrize("locked", ["simple", "simple/my-demo/index.html"])
+def test_a_page_that_cannot_be_read_is_not_called_absent(wheelhouse, site, locked):
+    def obey_permissions_even_as_root():
+        drop_capability, dac_override, dac_read_search = 24, 1, 2
+        for capability in (dac_override, dac_read_search):
+            ctypes.CDLL(None).prctl(drop_capability, capability, 0, 0, 0)
+
+    (site / locked).chmod(0)
+    with (
+        server_process(wheelhouse, site, preexec_fn=obey_permissions_even_as_root) as (_, url),
+        connect(url) as connection,
+    ):
+        connection.request("GET", "/simple/my-demo/")
+        status = connection.getresponse().status
+    (site / locked).chmod(0o700)
+    assert status == 500
 
 
 def test_pages_stay_whole_and_fresh_while_the_site_is_rewritten(ask, index, wheels):

@@ -3,21 +3,19 @@
 import itertools
 import shutil
 import signal
-import subprocess
 from pathlib import Path
 
 import pytest
-from support.sites import checked_wheels, contents
+from support.preload import compile_library, preloading
+from support.sites import checked_wheels, contents, follow_all_links
 from support.wheels import make_wheel
 
 
 @pytest.fixture(scope="module")
 def faults(tmp_path_factory):
-    library = tmp_path_factory.mktemp("faults") / "faults.so"
-    subprocess.run(
-        ["cc", "-shared", "-fPIC", "-o", library, Path(__file__).with_name("faults.c")], check=True
+    return preloading(
+        compile_library(Path(__file__).with_name("faults.c"), tmp_path_factory.mktemp("faults"))
     )
-    return {"LD_PRELOAD": str(library), "ASAN_OPTIONS": "verify_asan_link_order=0"}
 
 
 @pytest.mark.parametrize("stride", [4, pytest.param(1, marks=pytest.mark.full)])
@@ -62,6 +60,24 @@ def test_a_kill_or_a_full_disk_at_any_step_leaves_a_valid_site(
             break
         outcomes |= {(status, listed), disturbed("FULL_AT", step)}
     assert outcomes >= {(-signal.SIGKILL, old), (-signal.SIGKILL, new), (1, old)}
+
+
+def test_a_kill_at_any_step_of_the_first_write_leaves_no_dead_link(faults, wheelhouse, index, wheels, site):
+    make_wheel(wheels)
+    index()
+    whole = contents(site)
+    for step in itertools.count(1):
+        shutil.rmtree(site)
+        environment = faults | {"KILL_AT": str(step)}
+        with wheelhouse.start("index", "--store", wheels, "--out", site, env=environment) as process:
+            stderr = process.communicate()[1]
+        if process.returncode == 0:
+            break
+        assert process.returncode == -signal.SIGKILL, stderr
+        follow_all_links(site)
+        index()
+        assert contents(site) == whole, step
+    assert step > 10
 
 
 def test_writers_of_one_site_take_turns(wheelhouse, site):

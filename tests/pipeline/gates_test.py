@@ -194,6 +194,8 @@ def test_verify_accepts_a_trees_url_and_a_replaced_wheel_but_not_an_unbuilt_ref(
     next(repository.store.glob("*/*.whl")).unlink()
     repository.run("up")
     repository.run("verify", "--complete", "--index", repository.site / "cu130/torch2.11/simple")
+    for tree in ["simple", "cu130/torch2.11/simple/", "index.html"]:
+        repository.run("verify", "--index", tree, cwd=repository.site)
 
     (repository.site / "wheels.json").unlink()
     assert "wheels.json is missing" in repository.run("verify", "--index", repository.site, status=1).stdout

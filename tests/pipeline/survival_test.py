@@ -1,16 +1,15 @@
 """Kills and races: whatever happens, the store and the site stay valid and nothing published changes."""
 
 import os
-import re
 import shutil
 import signal
 from pathlib import Path
-from urllib.parse import unquote
 
 import pytest
 from support.preload import compile_library, preloading
 from support.program import PROGRAM, Program
 from support.repository import Repository, sha256, snapshot
+from support.sites import follow_all_links
 
 
 def assert_valid(repository):
@@ -21,17 +20,11 @@ def assert_valid(repository):
             assert sha256(path) == wheel["sha256"]
             assert sha256(f"{path}.metadata") == wheel["metadata_sha256"]
             recorded.add(wheel["sha256"])
-    for page in repository.site.glob("[!.]*/**/index.html"):
-        text = page.read_text()
-        assert text.endswith("</html>\n")
-        for link, digest in re.findall(r'href="([^"#]+)(?:#sha256=(\w+))?"', text):
-            path = page.parent / unquote(link)
-            # A package's page and the landing page link to each other, and a new site gets the latter last.
-            assert path.exists() or path.resolve() == repository.site / "index.html"
-            if digest:
-                assert sha256(path) == digest
-                assert digest in recorded
-                assert Path(f"{path}.metadata").exists()
+    for path, digest in follow_all_links(repository.site):
+        if digest:
+            assert sha256(path) == digest
+            assert digest in recorded
+            assert Path(f"{path}.metadata").exists()
 
 
 @pytest.fixture(scope="session")

@@ -7,9 +7,9 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 
 @contextmanager
-def server_process(wheelhouse, *arguments):
+def server_process(wheelhouse, *arguments, **options):
     """Yields the process and its URL, which ends in a slash."""
-    with wheelhouse.start("serve", "--port", "0", *arguments) as process:
+    with wheelhouse.start("serve", "--port", "0", *arguments, **options) as process:
         try:
             url = process.stdout.readline().strip()
             assert url.startswith("http://"), process.stderr.read()
@@ -27,11 +27,15 @@ def serving(wheelhouse, *arguments):
 
 
 @contextmanager
-def serving_folder(folder):
-    """Serves files with Python's own server, and yields its URL, which has no slash at its end."""
-    with ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=folder)) as server:
+def serving_with(handler):
+    """Serves with a handler of Python's own, and yields the URL, which has no slash at its end."""
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         try:
             yield f"http://127.0.0.1:{server.server_port}"
         finally:
             server.shutdown()
+
+
+def serving_folder(folder):
+    return serving_with(partial(SimpleHTTPRequestHandler, directory=folder))

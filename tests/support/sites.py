@@ -1,9 +1,10 @@
 """Reads a site as an installer does, and checks that all it links to is there."""
 
-import hashlib
 import json
 from html.parser import HTMLParser
 from urllib.parse import unquote, urldefrag
+
+from support.repository import sha256
 
 
 class Links(HTMLParser):
@@ -31,8 +32,16 @@ def links(folder):
     return Links(text).found
 
 
-def sha256(path):
-    return hashlib.sha256(path.read_bytes()).hexdigest()
+def follow_all_links(site):
+    """The file that each link of each HTML page leads to, which must exist, and any sha256 that it gives."""
+    targets = []
+    for page in [*site.glob("index.html"), *site.glob("[!.]*/**/index.html")]:
+        for link in links(page.parent):
+            url, fragment = urldefrag(link["href"])
+            path = page.parent / unquote(url)
+            assert (path / "index.html" if path.is_dir() else path).is_file(), f"{page} links to {url}"
+            targets.append((path, fragment.partition("sha256=")[2]))
+    return targets
 
 
 def check_file(folder, url, digest, metadata_digest):

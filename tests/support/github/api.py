@@ -9,7 +9,6 @@ from support.github.messages import Refusal, Reply, invalid, not_found
 from support.github.state import stored_name
 
 ROUTES = [
-    ("api", "GET", r"", "get_repository"),
     ("api", "GET", r"/releases", "list_releases"),
     ("api", "POST", r"/releases", "create_release"),
     ("api", "GET", r"/releases/tags/(.+)", "get_release_by_tag"),
@@ -62,12 +61,6 @@ class Operation:
         links = [f'<{url}?{urlencode(request.query | {"page": n})}>; rel="{rel}"' for rel, n in pages.items()]
         shown = items[(number - 1) * size : number * size]
         return Reply(200, [document(item) for item in shown], {"Link": ", ".join(links)} if links else {})
-
-    def get_repository(self):
-        github = self.github
-        return Reply(
-            200, {"full_name": github.repository, "private": github.private, "default_branch": "main"}
-        )
 
     def visible_releases(self):
         """The newest first, so a release made between two pages moves the rest along."""
