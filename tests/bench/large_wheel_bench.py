@@ -20,7 +20,7 @@ from support.serving import server_process
 from support.wheels import make_wheel
 
 from bench.growth import Uses, compare
-from bench.measure import Target, Use, children_cpu_time
+from bench.measure import Target, Use, children_cpu_time, children_disk_read_mib
 
 MIB = 1 << 20
 LIBRARY_MIB = 4400
@@ -63,7 +63,7 @@ def download(url: str, size: int, all_started: Barrier) -> None:
 
 def measure_serve(site: Path) -> Use:
     file = json.loads((site / "simple/demo/index.json").read_text())["files"][-1]
-    cpu = children_cpu_time()
+    cpu, read = children_cpu_time(), children_disk_read_mib()
     with server_process(Program(site, dict(os.environ)), site) as (process, root):
         url, all_started, digest = (
             root + file["url"].removeprefix("../../"),
@@ -78,7 +78,7 @@ def measure_serve(site: Path) -> Use:
         assert digest.hexdigest() == file["hashes"]["sha256"]
         # It maps no file, so its whole peak can stand for the heap.
         peak_kib = int(Path(f"/proc/{process.pid}/status").read_text().partition("VmHWM:")[2].split()[0])
-    return Use(children_cpu_time() - cpu, peak_kib / 1024)
+    return Use(children_cpu_time() - cpu, peak_kib / 1024, children_disk_read_mib() - read)
 
 
 def measure(folder: Path, library_mib: int) -> Uses:

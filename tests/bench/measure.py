@@ -25,6 +25,7 @@ class Use:
 
     cpu: float
     heap_mib: float
+    disk_read_mib: float
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,11 @@ def children_cpu_time() -> float:
     return usage.ru_utime + usage.ru_stime
 
 
+def children_disk_read_mib() -> float:
+    """What the file cache could not supply. Linux counts it in blocks of 512 bytes."""
+    return resource.getrusage(resource.RUSAGE_CHILDREN).ru_inblock / 2048
+
+
 def time_command(command: Sequence[str | Path], env: Mapping[str, str] | None = None) -> Timing:
     """Times the whole process, start-up included. `env` is added to the environment."""
     cpu, wall = children_cpu_time(), time.perf_counter()
@@ -56,7 +62,8 @@ def time_command(command: Sequence[str | Path], env: Mapping[str, str] | None = 
 
 def use_of(command: Sequence[str | Path], env: Mapping[str, str] | None = None) -> Use:
     """Samples the private memory. Peak RSS would count the mapped files too, which the kernel can drop."""
-    cpu, peak_kib, start = children_cpu_time(), 0, time.perf_counter()
+    cpu, read = children_cpu_time(), children_disk_read_mib()
+    peak_kib, start = 0, time.perf_counter()
     with tempfile.TemporaryFile("w+") as log:
         environment = {**os.environ, **(env or {})}
         with subprocess.Popen(command, env=environment, stdout=subprocess.DEVNULL, stderr=log) as process:
@@ -67,7 +74,7 @@ def use_of(command: Sequence[str | Path], env: Mapping[str, str] | None = None) 
         if process.returncode != 0:
             log.seek(0)
             raise RuntimeError(f"{command} failed:\n{log.read()[-2000:]}")
-    return Use(children_cpu_time() - cpu, peak_kib / 1024)
+    return Use(children_cpu_time() - cpu, peak_kib / 1024, children_disk_read_mib() - read)
 
 
 def median(timings: Sequence[Timing]) -> Timing:
