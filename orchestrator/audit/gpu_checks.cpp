@@ -16,15 +16,9 @@ bool is_exempt(const LibraryReport& library, const AuditOptions& options) {
   });
 }
 
-// A suffix in a request asks for instructions that plain code lacks, and "+PTX" asks for later GPUs too. So
-// only a plain request for machine code is met by whatever runs on that GPU.
 bool has_code_for(const LibraryReport& library, GpuCodeKind kind, const GpuArch& wanted) {
-  const bool any_suffix_will_do = kind == GpuCodeKind::cubin && wanted.suffix == 0;
-  return std::ranges::any_of(library.gpu_code, [&](const auto& counted) {
-    const GpuCode& code = counted.first;
-    return code.kind == kind && code.runs_on(wanted) &&
-           (any_suffix_will_do || code.arch.suffix == wanted.suffix);
-  });
+  return std::ranges::any_of(library.gpu_code,
+                             [&](const auto& counted) { return counted.first.meets(kind, wanted); });
 }
 
 std::string describe_code(const LibraryReport& library) {

@@ -82,6 +82,19 @@ Built with_import_check(const Config& config, const Row& row, Built built, const
   return Built::save(default_built_folder(config), row, built.record, built.folder);
 }
 
+void only_compile(const Config& config, const ResolvedRow& resolved, Sources& sources,
+                  const CompileOptions& options) {
+  const Row& row = resolved.row;
+  const fs::path work = work_folder(config, row);
+  const Shard& shard = options.shard;
+  Progress progress(
+      row.label() + (shard.is_partial() ? fmt::format(", shard {}/{}", shard.number, shard.count) : ""),
+      log_file(config, row));
+  progress.start_phase("source");
+  const Checkout checkout = sources.check_out(row, resolved.source, work / "source");
+  run_builder(config, row, checkout, prepare_toolchain(config, row, work, progress), progress, options);
+}
+
 }  // namespace
 
 bool can_build_here(const Row& row) {
@@ -94,14 +107,16 @@ bool can_build_here(const Row& row) {
 
 void compile_shard(const Config& config, const ResolvedRow& resolved, Sources& sources,
                    const CompileOptions& options) {
-  const Row& row = resolved.row;
-  const fs::path work = work_folder(config, row);
-  const FileLock lock(work / "lock", row.label());
-  Progress progress(fmt::format("{}, shard {}/{}", row.label(), options.shard.number, options.shard.count),
-                    log_file(config, row));
-  progress.start_phase("source");
-  const Checkout checkout = sources.check_out(row, resolved.source, work / "source");
-  run_builder(config, row, checkout, prepare_toolchain(config, row, work, progress), progress, options);
+  const FileLock lock(work_folder(config, resolved.row) / "lock", resolved.row.label());
+  only_compile(config, resolved, sources, options);
+}
+
+std::vector<PtxComparison> compare_ptx(const Config& config, const ResolvedRow& resolved, Sources& sources,
+                                       Shard shard) {
+  const LaunchSettings launcher{.work = work_folder(config, resolved.row)};
+  const FileLock lock(launcher.work / "lock", resolved.row.label());
+  only_compile(config, resolved, sources, {.shard = shard, .compares_ptx = true});
+  return PtxComparison::read(Journal(launcher.folder()));
 }
 
 Built build_row(const Config& config, const ResolvedRow& resolved, Sources& sources,

@@ -2,6 +2,7 @@
 
 #include "build/built.hpp"
 #include "build/compilers.hpp"
+#include "launcher/ptx_comparison.hpp"
 #include "plan/plan.hpp"
 
 namespace wheelhouse {
@@ -25,5 +26,9 @@ Built build_row(const Config& config, const ResolvedRow& resolved, Sources& sour
 /// Runs the row's builder only to compile the shard's files into the cache.
 void compile_shard(const Config& config, const ResolvedRow& resolved, Sources& sources,
                    const CompileOptions& options);
+
+/// Runs the row's builder only to compare each CUDA file's machine code with and without `ptx_from`.
+std::vector<PtxComparison> compare_ptx(const Config& config, const ResolvedRow& resolved, Sources& sources,
+                                       Shard shard);
 
 }  // namespace wheelhouse

@@ -74,6 +74,9 @@ void show_report(const CompileReport& report, bool has_cuda, const Row& row, Pro
   if (const auto warning = report.cache_warning(has_cuda)) {
     warn(fmt::format("{}: {}", row.label(), *warning));
   }
+  if (const auto advice = report.gpus.advice()) {
+    warn(fmt::format("{}: {}", row.label(), *advice));
+  }
 }
 
 /// Empty objects may fail to link, or to load. That is no fault of the shard's own files.
@@ -112,9 +115,11 @@ std::vector<fs::path> run_builder(const Config& config, const Row& row, const Ch
   });
 
   const CompileReport report = compilers.finish(exit.succeeded());
-  show_report(report, exit.succeeded() && !row.settings.gpu_archs.empty(), row, progress);
+  if (!options.compares_ptx) {
+    show_report(report, exit.succeeded() && !row.settings.gpu_archs.empty(), row, progress);
+  }
 
-  if (options.shard.is_partial()) {
+  if (!options.makes_wheels()) {
     remove_tree(dist);
     if (exit.succeeded() || only_stand_ins_failed(exit, report)) {
       return {};

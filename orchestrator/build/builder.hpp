@@ -9,7 +9,7 @@ namespace wheelhouse {
 
 /// Runs the row's builder with an empty dist/, and returns the wheels that it left there, sorted.
 /// A failure, a timeout or an empty dist/ is an Error that quotes the first real error of the output.
-/// A timeout after progress is Unfinished. A shard returns no wheels, and leaves none.
+/// A timeout after progress is Unfinished. A shard or a comparison returns no wheels, and leaves none.
 std::vector<fs::path> run_builder(const Config& config, const Row& row, const Checkout& checkout,
                                   const Toolchain& toolchain, Progress& progress,
                                   const CompileOptions& options);

@@ -2,6 +2,7 @@
 
 #include "host/machine.hpp"
 #include "launcher/admission.hpp"
+#include "launcher/step_cache.hpp"
 #include "launcher/transfer.hpp"
 #include "os/files.hpp"
 
@@ -36,9 +37,14 @@ Compilers::Compilers(const Row& row, const Toolchain& toolchain, CompileOptions 
                 .toolchain = compiler_versions(row, toolchain),
                 .cores = available_resources().cores,
                 .memory = row.settings.max_jobs ? 0 : memory_budget(),
-                .shard = options_.shard} {}
+                .shard = options_.shard,
+                .gpus = row.settings.gpu_archs,
+                .enforce_arch_list = row.settings.enforce_arch_list,
+                .ptx_from = row.settings.ptx_from,
+                .compares_ptx = options_.compares_ptx} {}
 
 void Compilers::attach(Environment& environment) {
+  settings_.reuses_steps = !environment.contains("CCACHE_RECACHE") && !environment.contains("CCACHE_DISABLE");
   settings_.install(environment);
   before_import_ = file_time_now(settings_.folder());
   for (const fs::path folder : options_.cache_in) {
@@ -59,6 +65,7 @@ CompileReport Compilers::finish(bool succeeded) const {
   if (!options_.cache_out.empty()) {
     export_cache(succeeded);
   }
+  StepCache(settings_.store).trim();
   return report;
 }
 

@@ -12,6 +12,10 @@ struct CompileOptions {
   std::vector<std::string> cache_in;
   /// Gets the objects that the build made or used.
   std::string cache_out;
+  /// Compare the machine code with and without the row's ptx_from.
+  bool compares_ptx = false;
+
+  bool makes_wheels() const { return !shard.is_partial() && !compares_ptx; }
 };
 
 /// The launcher, set up for one run of a row's builder.

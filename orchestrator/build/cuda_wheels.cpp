@@ -95,7 +95,7 @@ bool nvcc_comes_as_wheel(const std::string& cuda_version) {
 }
 
 bool needs_cuda_libraries(const Row& row) {
-  return row.component.requires_torch || row.settings.requires_cudnn;
+  return row.component.requires_torch || row.settings.requires_cuda_libraries || row.settings.requires_cudnn;
 }
 
 CudaToolkit toolkit_from_wheels(const Row& row, const PythonEnvironment& environment, Progress& progress) {

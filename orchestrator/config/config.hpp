@@ -50,9 +50,12 @@ struct Settings {
   std::vector<std::string> wheel_packages;
   std::string torch_cuda_arch_list;
   std::vector<GpuRequest> gpu_archs;
+  bool enforce_arch_list = false;
+  PtxSources ptx_from;
   bool verify_wheel_archs = true;
   /// Globs for the libraries that need not hold all of `gpu_archs`.
   std::vector<std::string> exempt_libraries;
+  bool requires_cuda_libraries = false;
   bool requires_cudnn = false;
   /// Nothing for `auto`.
   std::optional<int> max_jobs = 1;
@@ -64,6 +67,8 @@ struct Settings {
   std::vector<EnvironmentEntry> extra_env;
   std::vector<std::string> patches;
   std::vector<std::string> imports;
+  /// There is no `imports`, not even an empty one, so the wheels say which modules to import.
+  bool imports_from_wheels = true;
   std::string max_glibc;
 
   std::string max_jobs_text() const { return max_jobs ? std::to_string(*max_jobs) : "auto"; }

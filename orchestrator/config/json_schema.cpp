@@ -35,6 +35,9 @@ constexpr std::string_view kValueKinds = R"json({
     "^\\s*([Vv]?([0-9]+!)?[0-9]+([._+AaBbCcDdPpRr-][0-9A-Za-z._+-]*)?)?\\s*$"},
   "gpu_list": {"type": ["string", "number"], "minimum": 3, "pattern":
     "^[;,\\s]*(0*([3-9]|[1-9][0-9])\\.?[0-9][af]?(\\+?[Pp][Tt][Xx])?([;,\\s]+|$))*$"},
+  "plain_gpu": {"type": ["string", "number"], "minimum": 3, "pattern": "^\\s*0*([3-9]|[1-9][0-9])\\.?[0-9]\\s*$"},
+  "ptx_sources": {"type": ["object", "array"], "maxItems": 0,
+    "propertyNames": {"$ref": "#/definitions/plain_gpu"}, "additionalProperties": {"$ref": "#/definitions/plain_gpu"}},
   "package": {"type": ["string", "number", "boolean"], "minimum": 0,
     "pattern": "^\\s*[0-9A-Za-z]([0-9A-Za-z._-]*[0-9A-Za-z])?\\s*$"},
   "module": {"type": ["string", "boolean"], "pattern": "^\\s*[A-Za-z_]\\w*(\\.[A-Za-z_]\\w*)*\\s*$"},
@@ -59,7 +62,7 @@ constexpr std::string_view kValueKinds = R"json({
 })json";
 
 /// The keys whose values are of each kind. A kind may be one of the maps of schema.hpp.
-constexpr std::array<std::pair<std::string_view, std::string_view>, 27> kKeysByKind = {{
+constexpr std::array<std::pair<std::string_view, std::string_view>, 28> kKeysByKind = {{
     {"count_or_auto", "max_jobs"},
     {"duration", "build_timeout"},
     {"arch", "arch arches"},
@@ -69,6 +72,7 @@ constexpr std::array<std::pair<std::string_view, std::string_view>, 27> kKeysByK
     {"torch_version", "torch torch_versions"},
     {"version_or_empty", "torch_vision torch_audio"},
     {"gpu_list", "torch_cuda_arch_list"},
+    {"ptx_sources", "ptx_from"},
     {"package", "sdist wheel_packages"},
     {"module", "imports"},
     {"script", "builder"},

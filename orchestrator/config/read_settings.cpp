@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "config/read_ptx_sources.hpp"
 #include "config/values.hpp"
 #include "os/text.hpp"
 #include "wheel/name.hpp"
@@ -69,6 +70,8 @@ Settings read_settings(const Fields& fields, const std::string& arch) {
   fields.read("path", settings.path, values::inner_path);
   fields.read("builder", settings.builder, values::builder_name);
   fields.read("verify_wheel_archs", settings.verify_wheel_archs, values::boolean);
+  fields.read("enforce_arch_list", settings.enforce_arch_list, values::boolean);
+  fields.read("requires_cuda_libraries", settings.requires_cuda_libraries, values::boolean);
   fields.read("requires_cudnn", settings.requires_cudnn, values::boolean);
   fields.read("max_jobs", settings.max_jobs, values::count_or_auto);
   fields.read("shards", settings.shards, values::count);
@@ -76,6 +79,8 @@ Settings read_settings(const Fields& fields, const std::string& arch) {
   fields.read_list("patches", settings.patches, values::inner_path);
   fields.read_list("exempt_libraries", settings.exempt_libraries, values::line);
   fields.read_list("imports", settings.imports, values::module_name);
+  settings.imports_from_wheels = fields.find("imports") == nullptr;
+  settings.ptx_from = read_ptx_sources(fields);
   read_runner(fields, arch, settings);
   read_packages(fields, settings);
   read_gpu_list(fields, settings);
@@ -85,6 +90,7 @@ Settings read_settings(const Fields& fields, const std::string& arch) {
 }
 
 void check_settings_fit(const Fields& fields, const Settings& settings, const std::string& arch) {
+  check_ptx_sources_are_listed(fields, settings, arch);
   const auto is_self_hosted = [](const std::string& label) { return to_lower(label) == "self-hosted"; };
   if (arch != "x86_64" && std::ranges::any_of(settings.runs_on, is_self_hosted)) {
     fields.problems().add(fields.find("runs_on")->position,

@@ -72,8 +72,11 @@ const Keys& setting_keys() {
       {"runs_on", texts, "the labels of the GitHub runner"},
       {"wheel_packages", texts, "the packages that the builder makes"},
       {"torch_cuda_arch_list", texts, "the GPU architectures to compile for, such as \"8.0;9.0a\""},
+      {"enforce_arch_list", boolean, "whether nvcc compiles for that list, whatever the package asks for"},
+      {"ptx_from", map, "for a GPU of that list, the older one from whose PTX its machine code is made"},
       {"verify_wheel_archs", boolean, "whether the wheels must hold those architectures"},
       {"exempt_libraries", texts, "globs for the libraries that need not hold all of them"},
+      {"requires_cuda_libraries", boolean, "whether a build without torch needs cuBLAS, NCCL and their like"},
       {"requires_cudnn", boolean, "whether the build needs cuDNN"},
       {"max_jobs", number, "how many compilers run at once, or auto"},
       {"shards", number, "how many jobs share one row's CUDA files"},
@@ -81,7 +84,7 @@ const Keys& setting_keys() {
       {"job_timeout_minutes", number, "how long the GitHub job may run"},
       {"extra_env", map, "the builder's further environment variables"},
       {"patches", texts, "the files of this repository that change the source"},
-      {"imports", texts, "the modules to import from the installed wheel"},
+      {"imports", texts, "the modules to import from the installed wheel; by default, those found in it"},
       {"max_glibc", text, "the newest glibc that the wheel may need, such as 2.28"},
   };
   return keys;

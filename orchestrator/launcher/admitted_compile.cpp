@@ -12,7 +12,9 @@
 #include "launcher/admission.hpp"
 #include "launcher/journal.hpp"
 #include "launcher/process_memory.hpp"
+#include "launcher/ptx_comparison.hpp"
 #include "launcher/stable_paths.hpp"
+#include "launcher/stepwise_nvcc.hpp"
 #include "os/process.hpp"
 #include "os/text.hpp"
 
@@ -70,16 +72,24 @@ Attempt attempt(const CompileCommand& command, const LaunchSettings& settings, b
                  .threads = command.threads,
                  .alone = alone};
   });
+  const StepwiseNvcc nvcc(command, settings);
   Peaks peaks;
   const auto started = Clock::now();
   {
     const std::jthread watcher(watch_memory, std::ref(admission), std::ref(peaks));
-    result.output = capture_output({command.arguments});
+    result.output = capture_output(nvcc.process());
   }
   result.cost.milliseconds = std::chrono::ceil<std::chrono::milliseconds>(Clock::now() - started).count();
   result.cost.peak = std::max(peaks.own, peak_of_ended_descendants());
   if (result.output.exit.succeeded()) {
-    history.record(result.cost);
+    nvcc.finish(result.cost.name);
+    // What a file takes with help from the cache says little about its next whole compile.
+    if (!nvcc.reused_a_step() || !history.find(result.cost.name)) {
+      history.record(result.cost);
+    }
+    if (settings.compares_ptx && command.is_cuda) {
+      compare_machine_code(command, nvcc, settings);
+    }
   }
   Journal(settings.folder())
       .add(Topic::memory, std::to_string(std::max(peaks.all_compilers, result.cost.peak)));

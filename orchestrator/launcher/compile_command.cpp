@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "launcher/nvcc_targets.hpp"
 #include "os/files.hpp"
 #include "os/text.hpp"
 
@@ -72,8 +73,12 @@ bool is_throwaway(const fs::path& source) {
 
 int nvcc_threads(const Arguments& arguments, int cores) {
   const auto asked = static_cast<int>(parse_unsigned(last_value(arguments, {"--threads", "-t"})).value_or(1));
-  const auto targets = static_cast<int>(find_option(arguments, {"-gencode", "--generate-code"}).size());
-  return std::max(1, std::min(asked == 0 ? cores : asked, targets));
+  // The front end is what takes memory, and it runs once for each virtual architecture.
+  const auto call = NvccCall::parse(arguments);
+  const size_t passes = call && !call->targets.empty()
+                            ? sources_of(call->targets).size()
+                            : find_option(arguments, {"-gencode", "--generate-code"}).size();
+  return std::max(1, std::min(asked == 0 ? cores : asked, static_cast<int>(passes)));
 }
 
 }  // namespace
@@ -126,6 +131,15 @@ bool CompileCommand::is_cacheable() const {
     return word == "native" || contains(word, "=native");
   };
   return !object.empty() && std::ranges::none_of(arguments, asks_this_machine);
+}
+
+bool CompileCommand::is_whole_program() const {
+  const auto links_later = [](const std::string& word) {
+    return is_one_of(word, {"-dc", "--device-c", "-dlto", "-lto", "--dlink-time-opt", "--lto", "-gen-opt-lto",
+                            "--gen-opt-lto", "-ewp", "--extensible-whole-program"});
+  };
+  return !object.empty() && std::ranges::none_of(arguments, links_later) &&
+         last_value(arguments, {"-rdc", "--relocatable-device-code"}) != "true";
 }
 
 bool CompileCommand::is_for_torch_extension() const {

@@ -26,6 +26,8 @@ struct CompileCommand {
 
   /// False if the object depends on more than the arguments and the files that it reads.
   bool is_cacheable() const;
+  /// Whether nvcc makes an object whose GPU code is finished, so that no later link has to agree with it.
+  bool is_whole_program() const;
   bool is_for_torch_extension() const;
 
   /// Arguments that also list every header, system headers too, in `dependency_file` or else in `spare`.

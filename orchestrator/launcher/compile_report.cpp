@@ -22,6 +22,7 @@ CompileReport CompileReport::read(const Journal& journal) {
   using Topic = Journal::Topic;
   CompileReport report{.cuda = CacheLookups::count(journal.lines(Topic::cuda_lookups)),
                        .host = CacheLookups::count(journal.lines(Topic::host_lookups)),
+                       .gpus = GpuReport::read(journal),
                        .compiled = CompileCost::parse_lines(join(journal.lines(Topic::compiled), "\n")),
                        .divisible = journal.lines(Topic::divisible),
                        .retried = journal.lines(Topic::retried),
@@ -42,6 +43,7 @@ std::vector<std::string> CompileReport::summary() const {
     lines.push_back(fmt::format("from the cache: {} of {} CUDA files, {} of {} C and C++ files", cuda.hits,
                                 cuda.total(), host.hits, host.total()));
   }
+  std::ranges::copy(gpus.summary(), std::back_inserter(lines));
   if (stood_in > 0) {
     lines.push_back(fmt::format("left to other shards: {}", count_of(stood_in, "file")));
   }

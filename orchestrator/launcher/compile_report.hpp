@@ -1,6 +1,7 @@
 #pragma once
 
 #include "launcher/ccache.hpp"
+#include "launcher/gpu_report.hpp"
 #include "launcher/history.hpp"
 #include "launcher/journal.hpp"
 
@@ -10,6 +11,7 @@ namespace wheelhouse {
 struct CompileReport {
   CacheLookups cuda;
   CacheLookups host;
+  GpuReport gpus;
   /// The slowest first.
   std::vector<CompileCost> compiled;
   std::vector<std::string> divisible;
@@ -24,7 +26,7 @@ struct CompileReport {
   static CompileReport read(const Journal& journal);
 
   /// Whether another attempt would have less to do.
-  bool made_progress() const { return cuda.stored + host.stored > 0; }
+  bool made_progress() const { return cuda.stored + host.stored > 0 || gpus.stored_a_step(); }
 
   /// Lines for people. None if nothing was compiled or looked up.
   std::vector<std::string> summary() const;

@@ -29,6 +29,19 @@ class Journal {
     /// ccache's own statistics logs.
     cuda_lookups,
     host_lookups,
+    /// For each file whose targets were changed: the targets that were dropped, added, or made from other
+    /// PTX.
+    dropped,
+    added,
+    shared_ptx,
+    /// The name of each file whose targets could not be changed.
+    left_alone,
+    /// A DeviceStep for each run of nvcc's front end or assembler, from the cache or not.
+    device_steps,
+    /// The same, for those that enforce_arch_list would have saved.
+    unlisted_steps,
+    /// A PtxComparison for each file and pair of GPUs.
+    compared,
   };
 
   explicit Journal(fs::path folder) : folder_(std::move(folder)) {}

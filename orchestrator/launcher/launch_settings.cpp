@@ -12,6 +12,37 @@ void write_script(const fs::path& path, const std::string& command) {
   fs::permissions(path, fs::perms::owner_exec, fs::perm_options::add);
 }
 
+/// Without ninja, torch runs nvcc by its full path and ignores PYTORCH_NVCC, as do setup.py files that call
+/// nvcc themselves.
+constexpr std::string_view kPythonHook = R"(import os
+import subprocess
+
+_start = subprocess.Popen.__init__
+
+
+def _start_through_launcher(self, args, *more, **options):
+    launcher = os.environ.get("WHEELHOUSE_LAUNCHER")
+    program = str(args[0]) if isinstance(args, (list, tuple)) and args else ""
+    is_nvcc = os.path.basename(program) == "nvcc" and not (options.get("executable") or options.get("shell"))
+    if launcher and is_nvcc and "-c" in args and os.path.dirname(program) != os.path.dirname(launcher):
+        args = [launcher, *args]
+    _start(self, args, *more, **options)
+
+
+subprocess.Popen.__init__ = _start_through_launcher
+)";
+
+std::string text_of(bool value) { return value ? "true" : "false"; }
+
+PtxSources parse_ptx_sources(std::string_view text) {
+  PtxSources sources;
+  for (const std::string& pair : split_words(text, ",")) {
+    const auto words = split_words(pair);
+    sources[parse_gpu_arch(words.front())] = parse_gpu_arch(words.back());
+  }
+  return sources;
+}
+
 }  // namespace
 
 LaunchSettings LaunchSettings::load(const fs::path& work) {
@@ -25,6 +56,11 @@ LaunchSettings LaunchSettings::load(const fs::path& work) {
   settings.cores = std::stoi(lines.at(5));
   settings.memory = std::stoull(lines.at(6));
   settings.shard = {.number = std::stoi(lines.at(7)), .count = std::stoi(lines.at(8))};
+  settings.gpus = parse_gpu_list(lines.at(9));
+  settings.enforce_arch_list = lines.at(10) == "true";
+  settings.ptx_from = parse_ptx_sources(lines.at(11));
+  settings.compares_ptx = lines.at(12) == "true";
+  settings.reuses_steps = lines.at(13) == "true";
   return settings;
 }
 
@@ -32,7 +68,9 @@ void LaunchSettings::install(Environment& environment) const {
   remove_tree(folder());
   write_file(folder() / "settings",
              join({cache, store, shared_packages, own_packages, toolchain, std::to_string(cores),
-                   std::to_string(memory), std::to_string(shard.number), std::to_string(shard.count)},
+                   std::to_string(memory), std::to_string(shard.number), std::to_string(shard.count),
+                   format_gpu_list(gpus), text_of(enforce_arch_list), format_ptx_sources(ptx_from),
+                   text_of(compares_ptx), text_of(reuses_steps)},
                   "\n"));
 
   const auto call = [&](std::string_view command) {
@@ -42,6 +80,13 @@ void LaunchSettings::install(Environment& environment) const {
   write_script(folder() / "launch", launch);
   write_script(folder() / "admit/wheelhouse-admit", call(kAdmitCommand));
   write_script(folder() / "nvcc", launch + " \"${CUDA_HOME:-/usr/local/cuda}/bin/nvcc\"");
+  for (const char* tool : {"cicc", "ptxas"}) {
+    write_script(device_tools() / tool, call(kDeviceStepCommand) + " " + tool);
+  }
+  if (environment.contains("CUDA_HOME")) {
+    write_file(own_packages / "wheelhouse_launcher.py", kPythonHook);
+    write_file(own_packages / "wheelhouse-launcher.pth", "import wheelhouse_launcher\n");
+  }
   for (const char* name : {"c++", "g++", "cc", "gcc"}) {
     if (find_program(name, environment["PATH"])) {
       write_script(shims() / name, launch + " " + name);

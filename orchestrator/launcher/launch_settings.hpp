@@ -5,6 +5,7 @@
 
 #include "launcher/shard.hpp"
 #include "os/environment.hpp"
+#include "wheel/gpu_arch.hpp"
 
 namespace wheelhouse {
 
@@ -24,11 +25,21 @@ struct LaunchSettings {
   /// In bytes, for all compilers together. 0 leaves it to max_jobs.
   uint64_t memory = 0;
   Shard shard;
+  /// The row's GPU list, and its keys of these names.
+  std::vector<GpuRequest> gpus;
+  bool enforce_arch_list = false;
+  PtxSources ptx_from;
+  /// `ptx_from` is not applied, but compared with what nvcc makes without it.
+  bool compares_ptx = false;
+  /// False if the builder's environment tells ccache to reuse nothing.
+  bool reuses_steps = true;
 
   /// Where the launchers of this build meet.
   fs::path folder() const { return work / "launcher"; }
   /// Holds c++ and its like, and comes first on the builder's PATH.
   fs::path shims() const { return folder() / "bin"; }
+  /// Holds a cicc and a ptxas, which nvcc is made to call in place of its own.
+  fs::path device_tools() const { return folder() / "device"; }
 
   /// Reads the settings that `install` left in `work`.
   static LaunchSettings load(const fs::path& work);
@@ -36,8 +47,10 @@ struct LaunchSettings {
   void install(Environment& environment) const;
 };
 
-/// The first arguments by which the program knows that it is the launcher, or is called back by ccache.
+/// The first arguments by which the program knows that it is the launcher, or is called back by ccache or
+/// nvcc.
 constexpr std::string_view kLaunchCommand = "launch-compiler";
 constexpr std::string_view kAdmitCommand = "admit-compiler";
+constexpr std::string_view kDeviceStepCommand = "run-device-step";
 
 }  // namespace wheelhouse

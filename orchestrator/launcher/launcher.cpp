@@ -6,27 +6,19 @@
 #include <cstdlib>
 
 #include "launcher/admitted_compile.hpp"
+#include "launcher/become_process.hpp"
 #include "launcher/ccache.hpp"
+#include "launcher/device_step.hpp"
 #include "launcher/journal.hpp"
 #include "launcher/stable_paths.hpp"
+#include "launcher/step_cache.hpp"
+#include "launcher/target_choice.hpp"
 #include "os/files.hpp"
 #include "os/interrupt.hpp"
 #include "os/text.hpp"
 
 namespace wheelhouse {
 namespace {
-
-/// Runs it in place of this program, with our input and output.
-[[noreturn]] void become_process(Process process) {
-  clearenv();
-  for (const auto& [name, value] : process.environment) {
-    setenv(name.c_str(), value.c_str(), 1);
-  }
-  std::vector<char*> words(process.arguments.size() + 1);
-  std::ranges::transform(process.arguments, words.begin(), [](std::string& word) { return word.data(); });
-  execvp(words.front(), words.data());
-  throw_errno("run", process.arguments.front());
-}
 
 /// From here on `c++` must be the real one, for us and for nvcc.
 void step_behind_shims(std::string& compiler, const LaunchSettings& settings) {
@@ -60,7 +52,8 @@ void write_stand_in(const CompileCommand& command) {
   }
 }
 
-int launch(const CompileCommand& given, const LaunchSettings& settings) {
+int launch(const CompileCommand& asked, const LaunchSettings& settings) {
+  const CompileCommand given = with_row_targets(asked, settings);
   if (is_divisible(given, settings)) {
     const Journal journal(settings.folder());
     const std::string name = source_name(given.source, settings);
@@ -73,7 +66,12 @@ int launch(const CompileCommand& given, const LaunchSettings& settings) {
     }
   }
   const CompileCommand command = with_stable_paths(given, settings);
-  if (const auto cached = command.is_cacheable() ? through_ccache(command, settings) : std::nullopt) {
+  // A comparison needs the PTX, which a finished object lacks.
+  const bool asks_ccache = command.is_cacheable() && !(command.is_cuda && settings.compares_ptx);
+  if (const auto cached = asks_ccache ? through_ccache(command, settings) : std::nullopt) {
+    if (command.is_cuda) {
+      StepCache(settings.store).renew_steps_of(source_name(command.source, settings));
+    }
     become_process(*cached);
   }
   return compile_when_admitted(command, settings);
@@ -82,17 +80,20 @@ int launch(const CompileCommand& given, const LaunchSettings& settings) {
 }  // namespace
 
 std::optional<int> run_as_launcher(const std::vector<std::string>& arguments) {
-  if (arguments.size() < 3 || (arguments[0] != kLaunchCommand && arguments[0] != kAdmitCommand)) {
+  if (arguments.size() < 3 || !is_one_of(arguments[0], {kLaunchCommand, kAdmitCommand, kDeviceStepCommand})) {
     return std::nullopt;
   }
   const LaunchSettings settings = LaunchSettings::load(arguments[1]);
   std::vector<std::string> call(arguments.begin() + 2, arguments.end());
-  step_behind_shims(call.front(), settings);
-  const auto command = CompileCommand::parse(call, settings.cores);
-  if (!command) {
-    become_process({call});
-  }
   try {
+    if (arguments[0] == kDeviceStepCommand) {
+      return run_device_step(call, settings);
+    }
+    step_behind_shims(call.front(), settings);
+    const auto command = CompileCommand::parse(call, settings.cores);
+    if (!command) {
+      become_process({call});
+    }
     return arguments[0] == kLaunchCommand ? launch(*command, settings)
                                           : compile_when_admitted(*command, settings);
   } catch (const Interrupted& interruption) {

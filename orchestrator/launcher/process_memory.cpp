@@ -64,4 +64,11 @@ uint64_t peak_of_ended_descendants() {
   return static_cast<uint64_t>(usage.ru_maxrss) * 1024;
 }
 
+uint64_t cpu_milliseconds_of_ended_descendants() {
+  rusage usage{};
+  getrusage(RUSAGE_CHILDREN, &usage);
+  return static_cast<uint64_t>((usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) * 1000 +
+                               (usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) / 1000);
+}
+
 }  // namespace wheelhouse

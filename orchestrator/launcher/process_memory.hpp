@@ -9,5 +9,7 @@ uint64_t memory_of_descendants();
 
 /// The peak of the largest single process among those that have ended.
 uint64_t peak_of_ended_descendants();
+/// The user and system time of all those together.
+uint64_t cpu_milliseconds_of_ended_descendants();
 
 }  // namespace wheelhouse

@@ -42,15 +42,19 @@ std::string describe_change(const std::string& input, const std::string* before,
 
 Inputs inputs_of(const Row& row) {
   const Settings& settings = row.settings;
-  Inputs inputs{{"arch", row.target.arch},
-                {"python", row.target.python},
-                {"path", settings.path},
-                {"sources", join(row.component.sources, ", ")},
-                {"builder", settings.builder},
-                {"GPU list", format_gpu_list(settings.gpu_archs)},
-                {"order of patches", settings.patches.size() > 1 ? join(settings.patches, ", ") : ""}};
+  Inputs inputs{
+      {"arch", row.target.arch},
+      {"python", row.target.python},
+      {"path", settings.path},
+      {"sources", join(row.component.sources, ", ")},
+      {"builder", settings.builder},
+      {"GPU list", format_gpu_list(settings.gpu_archs)},
+      {"enforce_arch_list", settings.enforce_arch_list && !settings.gpu_archs.empty() ? "true" : ""},
+      {"ptx_from", format_ptx_sources(settings.ptx_from)},
+      {"order of patches", settings.patches.size() > 1 ? join(settings.patches, ", ") : ""}};
   if (row.component.requires_cuda) {
     inputs["cuda"] = row.target.cuda;
+    inputs["CUDA libraries"] = settings.requires_cuda_libraries ? "required" : "";
     inputs["cudnn"] = settings.requires_cudnn ? "required" : "";
   }
   if (row.component.requires_torch) {

@@ -133,6 +133,21 @@ std::string_view ElfFile::section(std::string_view name) const {
   return {};
 }
 
+std::map<std::string_view, ElfSection> ElfFile::sections() const {
+  size_t names_index = 0;
+  size_t count = 0;
+  if (elf_getshdrstrndx(elf_.get(), &names_index) != 0 || elf_getshdrnum(elf_.get(), &count) != 0) {
+    throw Error("{}", elf_errmsg(-1));
+  }
+  const std::string_view names = section_at(names_index).bytes;
+  std::map<std::string_view, ElfSection> all;
+  for (size_t index = 1; index < count; ++index) {
+    const GElf_Shdr header = header_of(elf_.get(), index);
+    all[text_at(names, header.sh_name)] = {section_at(index).bytes, header.sh_size};
+  }
+  return all;
+}
+
 // Entries may share one long name, or a chain of them may be endless, so their total is limited.
 std::string_view ElfFile::short_text(std::string_view strings, uint64_t offset) {
   const std::string_view text = text_at(strings, offset);

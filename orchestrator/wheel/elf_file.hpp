@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <functional>
 #include <map>
 #include <memory>
@@ -26,6 +27,14 @@ struct ElfSymbol {
   bool is_weak = false;
 };
 
+struct ElfSection {
+  /// Empty for one that only reserves `size` bytes of memory.
+  std::string_view bytes;
+  uint64_t size = 0;
+
+  bool operator==(const ElfSection&) const = default;
+};
+
 /// The CPU of a shared library or a program, as `uname -m` spells it. Empty for any other file.
 std::string elf_machine(std::string_view first_bytes);
 
@@ -45,6 +54,7 @@ class ElfFile {
   std::vector<ElfVersion> needed_versions() const;
   /// Empty if there is none.
   std::string_view section(std::string_view name) const;
+  std::map<std::string_view, ElfSection> sections() const;
 
   /// Visits the symbols that it imports or exports, each with the index that `symbol` takes.
   void for_each_symbol(const std::function<void(const ElfSymbol&, int)>& visit) const;

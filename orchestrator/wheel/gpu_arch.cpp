@@ -1,7 +1,5 @@
 #include "wheel/gpu_arch.hpp"
 
-#include <map>
-
 #include "os/error.hpp"
 #include "os/text.hpp"
 
@@ -37,6 +35,14 @@ std::string GpuArch::text() const {
   return fmt::format("{}.{}{}", major, minor, suffix == 0 ? "" : std::string(1, suffix));
 }
 
+GpuArch parse_gpu_arch(const std::string& text) {
+  const GpuRequest request = parse_request(text);
+  if (request.with_ptx) {
+    throw Error("'{}' is more than a GPU architecture; write {}", text, request.arch.text());
+  }
+  return request.arch;
+}
+
 std::vector<GpuRequest> parse_gpu_list(std::string_view text) {
   std::map<GpuArch, bool> wants_ptx;
   for (const std::string& item : split_words(text, ";, \t\r\n")) {
@@ -58,6 +64,14 @@ std::string format_gpu_list(const std::vector<GpuRequest>& requests) {
     items.push_back(request.arch.text() + (request.with_ptx ? "+PTX" : ""));
   }
   return join(items, ";");
+}
+
+std::string format_ptx_sources(const PtxSources& sources) {
+  std::vector<std::string> items;
+  for (const auto& [gpu, source] : sources) {
+    items.push_back(fmt::format("{} from {}", gpu.text(), source.text()));
+  }
+  return join(items, ", ");
 }
 
 }  // namespace wheelhouse

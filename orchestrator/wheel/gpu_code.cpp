@@ -21,4 +21,11 @@ bool GpuCode::runs_on(const GpuArch& gpu) const {
   return gpu.major == arch.major && (is_exact ? gpu.minor == arch.minor : gpu.minor >= arch.minor);
 }
 
+// A suffix in a request asks for instructions that plain code lacks, and "+PTX" asks for later GPUs too. So
+// only a plain request for machine code is met by whatever runs on that GPU.
+bool GpuCode::meets(GpuCodeKind wanted_kind, const GpuArch& wanted) const {
+  const bool any_suffix_will_do = kind == GpuCodeKind::cubin && wanted.suffix == 0;
+  return kind == wanted_kind && runs_on(wanted) && (any_suffix_will_do || arch.suffix == wanted.suffix);
+}
+
 }  // namespace wheelhouse

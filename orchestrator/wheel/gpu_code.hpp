@@ -14,6 +14,8 @@ struct GpuCode {
 
   /// CUDA's compatibility rules, for a GPU of this compute capability. The GPU's suffix is ignored.
   bool runs_on(const GpuArch& gpu) const;
+  /// Whether it is what an item of a GPU list asks for, as machine code or as PTX.
+  bool meets(GpuCodeKind wanted_kind, const GpuArch& wanted) const;
 
   auto operator<=>(const GpuCode&) const = default;
 };

@@ -1,0 +1,92 @@
+#include <algorithm>
+#include <ranges>
+
+#include "build/build_row.hpp"
+#include "build/resolve.hpp"
+#include "cli/row_options.hpp"
+#include "cli/verdict.hpp"
+#include "config/load.hpp"
+#include "os/console.hpp"
+#include "os/text.hpp"
+
+namespace wheelhouse {
+namespace {
+
+constexpr size_t kDifferencesShown = 5;
+
+void print_comparison(const PtxComparison& comparison) {
+  const std::vector<std::string>& differences = comparison.differences;
+  print_result(fmt::format("{}: {}: {} ({})", comparison.file, comparison.pair,
+                           shown_verdict(differences.empty(), "same", "differs"),
+                           count_of(comparison.kernels, "kernel")));
+  for (const std::string& difference : differences | std::views::take(kDifferencesShown)) {
+    print_result("  " + difference);
+  }
+  if (differences.size() > kDifferencesShown) {
+    print_result(fmt::format("  and {} more", differences.size() - kDifferencesShown));
+  }
+}
+
+/// Rows that differ only in Python have the same GPU code.
+std::vector<Row> rows_to_compare(const std::vector<Row>& chosen) {
+  std::vector<Row> rows;
+  for (const Row& row : chosen) {
+    const auto is_alike = [&](const Row& other) {
+      return other.component.name == row.component.name && other.target.arch == row.target.arch &&
+             other.target.cuda == row.target.cuda && other.target.torch == row.target.torch;
+    };
+    if (!row.settings.ptx_from.empty() && std::ranges::none_of(rows, is_alike) && can_build_here(row)) {
+      rows.push_back(row);
+    }
+  }
+  if (rows.empty()) {
+    throw Error(
+        "none of the chosen rows that this host can build has ptx_from; write the pairs to try in "
+        "versions.yaml, "
+        "as in ptx_from: {{\"9.0\": \"8.0\"}}");
+  }
+  return rows;
+}
+
+class ComparePtx : public Command {
+ public:
+  void declare(Options& options) override {
+    options.option("--shard", "I/N", shard_, "Only compare share I of N of the CUDA files");
+    declare_row_filter(options, filter_);
+    options.example("--component flash-attn",
+                    "Find out whether that component's ptx_from changes any kernel");
+  }
+
+  int run(const GlobalOptions& global) override {
+    const Shard shard = shard_.empty() ? Shard() : Shard::parse(shard_);
+    const Config config = load_config(global.config_file());
+    Sources sources(config);
+    bool all_hold = true;
+    for (const Row& row : rows_to_compare(select_rows(config, filter_))) {
+      const auto comparisons =
+          compare_ptx(config, resolve_as_planned(config, row, sources, "", ""), sources, shard);
+      if (comparisons.empty()) {
+        throw Error(
+            "{}: nothing was compared, as the launcher saw no file that is compiled for both GPUs of a pair",
+            row.label());
+      }
+      std::ranges::for_each(comparisons, print_comparison);
+      const auto same =
+          std::ranges::count_if(comparisons, [](const auto& one) { return one.differences.empty(); });
+      print_result(fmt::format("{}: the machine code is the same in {} of {}", row.label(), same,
+                               count_of(comparisons.size(), "comparison")));
+      all_hold = all_hold && same == std::ssize(comparisons);
+    }
+    return all_hold ? 0 : 1;
+  }
+
+ private:
+  std::string shard_;
+  RowFilter filter_;
+};
+
+const Registration<ComparePtx> kRegistration(55, "compare-ptx",
+                                             "Compare the machine code with and without ptx_from");
+
+}  // namespace
+}  // namespace wheelhouse
