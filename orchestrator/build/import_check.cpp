@@ -6,12 +6,14 @@
 #include "build/cuda_wheels.hpp"
 #include "build/installer.hpp"
 #include "build/python_environment.hpp"
+#include "build/wheel_modules.hpp"
 #include "os/console.hpp"
 #include "os/files.hpp"
 #include "os/http_url.hpp"
 #include "os/temporary_folder.hpp"
 #include "os/text.hpp"
 #include "wheel/name.hpp"
+#include "wheel/zip_reader.hpp"
 
 namespace wheelhouse {
 namespace {
@@ -104,6 +106,10 @@ std::string provide_cuda(Process& python, const Row& row, const fs::path& cuda_h
   if (has_driver(python)) {
     return "real";
   }
+  if (!fs::exists(cuda_home / "include/cuda.h")) {
+    // Nothing that was compiled with this toolkit calls the driver.
+    return "";
+  }
   offer_driver_stubs(cuda_home, stubs);
   add_library_folder(python, stubs);
   return "stub";
@@ -120,20 +126,74 @@ std::string describe_failure(const CapturedOutput& output) {
   return join(lines, "\n    ");
 }
 
-void import_module(Process python, const Row& row, const std::string& module, Progress& progress) {
+bool lacks_gpu(const CapturedOutput& output) {
+  return std::ranges::any_of(
+      Words{"No CUDA GPUs", "NVIDIA driver", "CUDA driver", "active drivers", "CUDA-capable device"},
+      [&](const std::string& words) { return contains(output.err, words); });
+}
+
+/// A module that the row does not name may be beyond any check here. That gives a warning, and false.
+bool import_module(Process python, const Row& row, const std::string& module, bool has_dependencies,
+                   Progress& progress) {
   // Extensions count on torch to have loaded its libraries. The last word exposes a module that exits early.
   python.arguments.push_back(fmt::format("{}import {}; print('\\nimported')",
                                          row.component.requires_torch ? "import torch; " : "", module));
   const CapturedOutput output = capture_output(python);
   progress.log(fmt::format("import {}\n{}{}", module, output.out, output.err));
-  if (!output.exit.succeeded() || !contains(output.out, "\nimported\n")) {
-    const bool lacks_module = contains(output.err, "ModuleNotFoundError");
-    throw Error(
-        "`import {}` fails in a clean environment:\n    {}\n  {}The log is {}", module,
-        describe_failure(output),
-        lacks_module ? "Only the wheel and the dependencies that it declares are installed there. " : "",
-        display_path(progress.log_file()));
+  if (output.exit.succeeded() && contains(output.out, "\nimported\n")) {
+    return true;
   }
+  const bool is_guess = row.settings.imports_from_wheels;
+  // Python says this only after it has loaded the library and found all its symbols.
+  if (is_guess && contains(output.err, fmt::format("module export function (PyInit_{})", module))) {
+    return false;
+  }
+  if (is_guess && (!has_dependencies || lacks_gpu(output))) {
+    warn(
+        fmt::format("{}: `import {}` was not checked, as {}. To settle it, name the modules to check in "
+                    "`imports`; the log is {}",
+                    row.label(), module,
+                    has_dependencies ? "it needs a GPU" : "its dependencies cannot be installed from wheels",
+                    display_path(progress.log_file())));
+    return false;
+  }
+  throw Error(
+      "`import {}` fails in a clean environment:\n    {}\n  {}{}The log is {}", module,
+      describe_failure(output),
+      contains(output.err, "ModuleNotFoundError")
+          ? "Only the wheel and the dependencies that it declares are installed there. "
+          : "",
+      is_guess ? "That module was found in the wheel; `imports` names others, and `imports: []` none. " : "",
+      display_path(progress.log_file()));
+}
+
+Words modules_to_import(const Row& row, const Built& built, const Toolchain& toolchain) {
+  // A portable row may have been built with a Python that its wheels do not support.
+  if (!row.settings.imports_from_wheels ||
+      major_minor(toolchain.versions.at("python")) != row.target.python) {
+    return row.settings.imports;
+  }
+  Words files;
+  for (const fs::path& wheel : built.wheels()) {
+    const ZipReader archive(wheel);
+    std::ranges::transform(archive.members(), std::back_inserter(files), &ZipMember::name);
+  }
+  return importable_modules(files);
+}
+
+/// Returns whether it could. Only a row that names its imports has dependencies compiled, and fails without
+/// them.
+bool install_dependencies(const Installer& installer, const Row& row, const Words& arguments) {
+  if (!row.settings.imports_from_wheels) {
+    installer.run("install the dependencies that the built wheels declare", arguments);
+    return true;
+  }
+  const CapturedOutput output = installer.attempt(arguments + Words{"--no-build"});
+  if (!output.exit.succeeded()) {
+    warn(fmt::format("{}: cannot install the dependencies that the built wheels declare:\n    {}",
+                     row.label(), describe_failure(output)));
+  }
+  return output.exit.succeeded();
 }
 
 Process clean_python(const PythonEnvironment& environment) {
@@ -158,11 +218,11 @@ ImportCheck check_imports(const Config& config, const Row& row, const Built& bui
   const PythonEnvironment environment{scratch.path() / "venv"};
   const Installer installer(environment.folder, FolderState::missing, progress);
   Words pins = pins_of(built);
-  ImportCheck result{.modules = row.settings.imports};
+  const Words modules = modules_to_import(row, built, toolchain);
+  ImportCheck result;
 
-  if (result.modules.empty()) {
+  if (modules.empty()) {
     add_to_index(index, built);
-    // A portable row may have been built with a Python that its wheels do not support.
     const Words for_row = row.component.portable ? Words{"--python-version", row.target.python} : Words{};
     install_alone(installer, file_url(index),
                   Words{"--python", toolchain.python, "--target", environment.folder} + for_row + pins);
@@ -177,15 +237,17 @@ ImportCheck check_imports(const Config& config, const Row& row, const Built& bui
     link_torch_into(environment, toolchain.shared_packages);
     pins.push_back("torch==" + toolchain.versions.at("torch"));
   }
-  installer.run("install the dependencies that the built wheels declare",
-                Words{"pip", "install", "--index", file_url(index)} + pins);
+  const bool has_dependencies =
+      install_dependencies(installer, row, Words{"pip", "install", "--index", file_url(index)} + pins);
 
   Process python = clean_python(environment);
   if (!toolchain.cuda_home.empty()) {
     result.driver = provide_cuda(python, row, toolchain.cuda_home, scratch.path() / "stubs");
   }
-  for (const std::string& module : result.modules) {
-    import_module(python, row, module, progress);
+  for (const std::string& module : modules) {
+    if (import_module(python, row, module, has_dependencies, progress)) {
+      result.modules.push_back(module);
+    }
   }
   return result;
 }

@@ -42,10 +42,10 @@ def test_only_what_would_be_rebuilt_is_stale(repository):
     repository.run("up")
     repository.change(max_jobs=8, ref=repository.upstream.git("rev-parse", "--short", "HEAD"))
     assert grid(repository) == ["published"]
-    repository.change(imports=["demo"], patches=["fix.diff"])
+    repository.change(imports=["demo.ops"], patches=["fix.diff"])
     assert grid(repository) == [
         "stale",
-        "patch fix.diff added; imports now names demo, which was never imported",
+        "patch fix.diff added; imports now names demo.ops, which was never imported",
     ]
 
 

@@ -108,7 +108,48 @@ def test_other_imports_are_checked_without_another_build(repository, package):
     assert repository.builds == 1
 
 
-def test_without_imports_the_wheel_is_installed_alone(repository, package):
+def without_imports(repository):
+    del repository.config["components"]["demo"]["imports"]
+    repository.configure()
+
+
+def test_without_imports_the_wheels_own_modules_are_imported(repository, package):
+    package("raise ImportError('undefined symbol: _ZN3c10')")
+    without_imports(repository)
+    message = repository.run("up", status=1).stderr
+    assert "`import demo` fails" in message
+    assert "`imports: []` none" in message
+    package("")
+    without_imports(repository)
+    repository.run("up")
+    assert repository.records()[0]["import_check"]["modules"] == ["demo"]
+
+
+def test_a_row_that_was_published_with_nothing_imported_stays_current(repository, package):
+    package("raise ImportError", imports=[])
+    repository.run("up")
+    without_imports(repository)
+    assert repository.plan()[0]["action"] == "skip"
+
+
+@pytest.mark.parametrize(
+    ("code", "metadata", "reason"),
+    [
+        ("raise RuntimeError('No CUDA GPUs are available')", "", "it needs a GPU"),
+        ("import absent", "Requires-Dist: wheelhouse-test-absent\n", "its dependencies cannot be installed"),
+    ],
+)
+def test_a_found_module_that_cannot_be_checked_here_is_a_warning(repository, package, code, metadata, reason):
+    package(code, metadata)
+    repository.run("up", env={"UV_OFFLINE": "1"}, status=1)
+    without_imports(repository)
+    assert (
+        f"`import demo` was not checked, as {reason}" in repository.run("up", env={"UV_OFFLINE": "1"}).stderr
+    )
+    assert repository.records()[0]["import_check"]["modules"] == []
+
+
+def test_with_empty_imports_the_wheel_is_installed_alone(repository, package):
     package("raise ImportError", "Requires-Dist: wheelhouse-test-leaf\n", imports=[])
     repository.run("up")
     assert repository.records()[0]["import_check"] == {"modules": [], "driver": None}
