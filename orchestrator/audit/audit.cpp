@@ -52,7 +52,10 @@ void run_checks(const AuditOptions& options, const std::optional<Surroundings>& 
   }
   if (surroundings && (binaries.empty() || check_interpreter(name, *surroundings, findings))) {
     const MetadataFields metadata(wheel.read(dist_info_folder(wheel) + "/METADATA"));
-    check_symbols(binaries, metadata.all("Requires-Dist"), *surroundings, findings);
+    std::vector<std::string> requirements = metadata.all("Requires-Dist");
+    requirements.insert(requirements.end(), options.companion_requirements.begin(),
+                        options.companion_requirements.end());
+    check_symbols(binaries, requirements, *surroundings, findings);
     report.symbols_checked = true;
   }
 }

@@ -22,6 +22,8 @@ struct AuditOptions {
   fs::path against;
   /// Further places to find needed libraries in, subfolders included.
   std::vector<fs::path> library_folders;
+  /// Requirements that come with the wheel although it does not declare them.
+  std::vector<std::string> companion_requirements;
 };
 
 /// A shared library, program or loose piece of GPU code in a wheel.

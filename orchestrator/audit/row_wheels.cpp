@@ -5,6 +5,7 @@
 
 #include "audit/gpu_checks.hpp"
 #include "os/text.hpp"
+#include "wheel/metadata.hpp"
 #include "wheel/name.hpp"
 
 namespace wheelhouse {
@@ -60,6 +61,21 @@ std::vector<std::string> naming_problems(const Config& config, const Row& row,
   return problems;
 }
 
+/// A row's packages are used together, so a wheel of kernels may count on what the main wheel depends on.
+std::vector<std::string> requirements_of_all(const std::vector<fs::path>& wheels) {
+  std::vector<std::string> requirements;
+  for (const fs::path& wheel : wheels) {
+    try {
+      std::ranges::copy(MetadataFields(read_wheel_metadata(wheel)).all("Requires-Dist"),
+                        std::back_inserter(requirements));
+    } catch (const Error&) {
+      // That wheel's own audit says what is wrong with it.
+      continue;
+    }
+  }
+  return requirements;
+}
+
 std::vector<AuditSummary> audit_each(const Row& row, const std::vector<fs::path>& wheels,
                                      AuditOptions options) {
   options.gpu_archs = row.settings.verify_wheel_archs ? row.settings.gpu_archs : std::vector<GpuRequest>();
@@ -88,7 +104,10 @@ std::vector<AuditSummary> audit_row_wheels(const Config& config, const Row& row,
   std::ranges::transform(wheels, file_names.begin(), [](const fs::path& wheel) { return wheel.filename(); });
   std::vector<std::string> errors = naming_problems(config, row, file_names);
 
-  std::vector<AuditSummary> summaries = audit_each(row, wheels, environment);
+  AuditOptions options = environment;
+  options.companion_requirements = requirements_of_all(wheels);
+  std::ranges::copy(absent_packages(row, file_names), std::back_inserter(options.companion_requirements));
+  std::vector<AuditSummary> summaries = audit_each(row, wheels, options);
   for (size_t index = 0; index < wheels.size(); ++index) {
     for (const Problem& problem : summaries[index].problems) {
       if (problem.severity == Severity::error) {

@@ -2,6 +2,7 @@
 
 import pytest
 from support.binaries import LINUX, compile_cuda, compile_library
+from support.repository import OTHER_ARCH, target
 from support.wheels import make_wheel
 
 
@@ -22,6 +23,31 @@ def test_an_undefined_symbol_is_not_published(repository, builds, tmp_path):
     builds({"demo": compile_library(tmp_path, "void absent(int); void run() { absent(1); }")})
     assert "needs `absent(int)`" in repository.run("up", status=1).stderr
     assert repository.wheels() == []
+
+
+def test_a_wheel_of_kernels_may_count_on_what_its_rows_main_wheel_requires(repository, tmp_path):
+    """As flashinfer-jit-cache does on apache-tvm-ffi, which only flashinfer-python declares."""
+    provider = compile_library(tmp_path, 'extern "C" void TVMFFIErrorSetRaised() {}', name="libffi_demo.so")
+    ffi = make_wheel(tmp_path, "ffi", tag=LINUX, files={"ffi/libffi_demo.so": provider})
+    calls = 'extern "C" void {0}(); void run() {{ {0}(); }}'
+
+    def build(symbol, metadata, status):
+        kernels = {"kernels/lib.so": compile_library(tmp_path, calls.format(symbol))}
+        make_wheel(tmp_path / "made", "kernels", tag=LINUX, files=kernels)
+        make_wheel(tmp_path / "made", "demo", metadata=metadata)
+        return repository.run("build", "--force", status=status).stderr
+
+    script = f"pip install --no-index {ffi} && mkdir -p dist && cp {tmp_path}/made/*.whl dist/\n"
+    repository.run.write("build_scripts/plain.sh", script)
+    repository.change(wheel_packages=["demo", "kernels"], imports=[])
+    assert "TVMFFI" not in build("TVMFFIErrorSetRaised", "Requires-Dist: ffi\n", 0)
+    assert "`TVMFFIOther`, which nothing defines" in build("TVMFFIOther", "Requires-Dist: ffi\n", 1)
+    assert "`TVMFFIErrorSetRaised`, which nothing defines" in build("TVMFFIErrorSetRaised", "", 1)
+
+    # Where another arch's row makes the main wheel, what that requires is out of sight.
+    repository.configure(build_matrix=[target(), target(arch=OTHER_ARCH)])
+    next((tmp_path / "made").glob("demo-*")).unlink()
+    assert "install its dependencies (demo)" in repository.run("build", "--force").stderr
 
 
 def test_a_row_with_a_gpu_list_needs_kernels(repository, builds, tmp_path):
