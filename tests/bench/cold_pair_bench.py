@@ -6,7 +6,7 @@ from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from pathlib import Path
 
-from bench.flash_attention import FlashAttention, ratio
+from bench.flash_attention import FlashAttention
 from bench.measure import Target, Timing
 
 
@@ -20,9 +20,9 @@ def run(scratch: Path) -> list[Target]:
     half = len(cores) // 2
     if half == 0:
         raise RuntimeError("the two builds need a core each")
-    bench = FlashAttention(scratch)
+    bench = FlashAttention(scratch, "8.0", files=16)
     # Processes, not threads: a Timing counts the CPU time of all its process's children.
     with ProcessPoolExecutor(2) as pool:
         plain = pool.submit(on_cores, cores[:half], bench.plain)
         cold = pool.submit(on_cores, cores[-half:], partial(bench.build, "cold"))
-        return [ratio("cold, at the same time,", cold.result(), plain.result(), 1.10)]
+        return [Target("cold over plain, at the same time,", cold.result().wall / plain.result().wall, 1.10)]

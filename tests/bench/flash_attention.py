@@ -1,24 +1,14 @@
-"""flash-attention, cut down to some of its CUDA files, to be built by wheelhouse and by plain `pip wheel`."""
+"""flash-attention, cut down to some of its CUDA files."""
 
-import json
 import os
-import platform
 import re
 import shutil
 import subprocess
 from pathlib import Path
 
-from support.program import PROGRAM
+from bench.source_build import PIP_WHEEL, PYTHONS, SourceBuild
 
-from bench.measure import Target, Timing, time_command
-
-PYTHONS = os.environ.get("BENCH_PYTHONS", "3.11 3.12").split()
-# Without the first, setup.py would download a wheel.
-VARIABLES = {"FLASH_ATTENTION_FORCE_BUILD": "TRUE", "FLASH_ATTN_CUDA_ARCHS": "80", "NVCC_THREADS": "1"}
-VARIABLES["NVCC_APPEND_FLAGS"] = " ".join(
-    f"-DFLASHATTENTION_DISABLE_{feature}" for feature in os.environ.get("BENCH_DISABLE", "").split()
-)
-PIP_WHEEL = "pip wheel --no-build-isolation --no-deps --wheel-dir dist ."
+SWITCHES = os.environ.get("BENCH_DISABLE", "DROPOUT ALIBI SOFTCAP UNEVEN_K").split()
 
 # The cheapest first, by the number of kernel shapes that upstream's launch templates instantiate.
 KERNELS = [
@@ -32,53 +22,21 @@ KERNELS = [
 ]
 
 
-class FlashAttention:
-    def __init__(self, scratch: Path) -> None:
-        self.scratch = scratch
-        self.source = scratch / "flash-attn"
-        files = int(os.environ.get("BENCH_FILES", "16"))
-        os.environ["WHEELHOUSE_CACHE_DIR"] = str(scratch / "cache")
-        print(f"{files} CUDA files for sm_80, Python {' then '.join(PYTHONS)}")
-        print(f"further nvcc flags: {VARIABLES['NVCC_APPEND_FLAGS'] or 'none'}", flush=True)
-        self.prepare()
+class FlashAttention(SourceBuild):
+    def __init__(self, scratch: Path, gpus: str, files: int) -> None:
+        files = int(os.environ.get("BENCH_FILES", files))
+        flags = " ".join(f"-DFLASHATTENTION_DISABLE_{feature}" for feature in SWITCHES)
+        print(f"{files} CUDA files for {gpus}, Python {' then '.join(PYTHONS)}")
+        print(f"further nvcc flags: {flags or 'none'}", flush=True)
+        # Without the first, setup.py would download a wheel.
+        variables = {"FLASH_ATTENTION_FORCE_BUILD": "TRUE", "NVCC_THREADS": "1", "NVCC_APPEND_FLAGS": flags}
+        super().__init__(scratch, "flash-attn", "2.8.3", gpus, variables)
         self.cut_down(files)
-        self.forget()
+        self.configure(gpus)
 
-    def configure(self, builder: str, **source: str) -> None:
-        (self.scratch / "build_scripts").mkdir(exist_ok=True)
-        (self.scratch / "build_scripts/bench.sh").write_text(f"set -eu\n{builder}\n")
-        stack = {"arch": platform.machine(), "cuda": "13.0.2", "torch": "2.11.0", "cxx11_abi": "TRUE"}
-        component = {
-            "path": "flash-attention",
-            "builder": "bench",
-            "runs_on": "ubuntu-24.04",
-            "torch_cuda_arch_list": "8.0",
-            "max_jobs": "auto",
-            "extra_env": VARIABLES,
-        }
-        config = {
-            "build_matrix": [stack | {"python": python} for python in PYTHONS],
-            "components": {"flash-attn": component | source},
-        }
-        (self.scratch / "versions.yaml").write_text(json.dumps(config))
-
-    def command(self, python: str, *arguments: str) -> list[str | Path]:
-        config = self.scratch / "versions.yaml"
-        return [PROGRAM, "--config", config, "build", "--force", "--python", python, *arguments]
-
-    def prepare(self) -> None:
-        """Has wheelhouse fetch the source and install the toolchains, which no case should pay for."""
-        keep = f"""
-            python -c 'import torch.utils.cpp_extension, setuptools.command.bdist_wheel'
-            pip --version && echo >empty.cpp && c++ -c empty.cpp -o empty.o && rm empty.*
-            [ -e "{self.source}" ] || cp -r . "{self.source}"
-            declare -p CUDA_HOME LIBRARY_PATH VIRTUAL_ENV PATH >"{self.scratch}/toolchain-$PYTHON_VERSION"
-        """
-        self.configure(keep, sdist="flash-attn", ref="2.8.3")
-        for python in PYTHONS:
-            result = subprocess.run(self.command(python), capture_output=True, text=True, check=False)
-            if "left no wheel" not in result.stderr:
-                raise RuntimeError(result.stderr)
+    def configure(self, gpus: str, **keys: object) -> None:
+        self.variables["FLASH_ATTN_CUDA_ARCHS"] = gpus.replace(".", "")
+        super().configure(gpus, **keys)
 
     def cut_down(self, files: int) -> None:
         """Drops the other CUDA files, and lets the library load without their kernels."""
@@ -95,8 +53,10 @@ class FlashAttention:
         shutil.rmtree(self.source / "csrc/composable_kernel")
         self.git("init", "--quiet", "--initial-branch", "main")
         self.commit()
+        del self.entry["sdist"]
+        self.entry |= {"url": self.source.as_uri(), "ref": "main"}
         # With a .git folder, setup.py would ask git for the submodules that the sdist already holds.
-        self.configure(f"rm -rf .git\n{PIP_WHEEL}", url=self.source.as_uri(), ref="main")
+        self.use_builder(f"rm -rf .git\n{PIP_WHEEL}")
 
     def git(self, *arguments: str) -> None:
         identity = ["-c", "user.name=bench", "-c", "user.email=bench@example.invalid"]
@@ -105,34 +65,3 @@ class FlashAttention:
     def commit(self) -> None:
         self.git("add", "--force", ".")
         self.git("commit", "--quiet", "--message", "Change")
-
-    def plain(self) -> Timing:
-        """The same Python, torch and nvcc, with nothing of wheelhouse's in front of them."""
-        folder = shutil.copytree(self.source, self.scratch / "plain", ignore=shutil.ignore_patterns(".git"))
-        script = (
-            f'. "{self.scratch}/toolchain-{PYTHONS[0]}"; PATH=${{PATH#*:}}; cd "{folder}"; {PIP_WHEEL} -q'
-        )
-        return shown(
-            "plain pip wheel",
-            time_command(
-                ["bash", "-ec", script], VARIABLES | {"MAX_JOBS": str(len(os.sched_getaffinity(0)))}
-            ),
-        )
-
-    def build(self, case: str, *arguments: str, python: str = PYTHONS[0]) -> Timing:
-        return shown(case, time_command(self.command(python, *arguments)))
-
-    def forget(self) -> None:
-        """As on a new runner: no objects, and no times or peaks from earlier builds."""
-        shutil.rmtree(self.scratch / "cache/compiled", ignore_errors=True)
-
-
-def shown(case: str, timing: Timing) -> Timing:
-    print(f"{case}: {timing.wall:.1f} s, {timing.cpu:.1f} CPU s", flush=True)
-    return timing
-
-
-def ratio(case: str, timing: Timing, plain: Timing, at_most: float) -> Target:
-    return Target(
-        f"{case} over plain (in CPU time {timing.cpu / plain.cpu:.3g})", timing.wall / plain.wall, at_most
-    )

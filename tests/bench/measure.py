@@ -17,6 +17,7 @@ class Timing:
 
     wall: float
     cpu: float
+    peak_mib: float = 0
 
 
 @dataclass(frozen=True)
@@ -58,6 +59,31 @@ def time_command(command: Sequence[str | Path], env: Mapping[str, str] | None = 
     cpu, wall = children_cpu_time(), time.perf_counter()
     subprocess.run(command, env={**os.environ, **(env or {})}, stdout=subprocess.DEVNULL, check=True)
     return Timing(time.perf_counter() - wall, children_cpu_time() - cpu)
+
+
+def private_kib(process: int) -> int:
+    """That of the process and all its descendants."""
+    folder = Path(f"/proc/{process}")
+    try:
+        field = (folder / "status").read_text().partition("RssAnon:")[2]
+        children = [
+            child for listing in folder.glob("task/*/children") for child in listing.read_text().split()
+        ]
+    except OSError:
+        return 0
+    return (int(field.split()[0]) if field else 0) + sum(private_kib(int(child)) for child in children)
+
+
+def time_with_memory(command: Sequence[str | Path], env: Mapping[str, str] | None = None) -> Timing:
+    """For long commands: it also samples the private memory of all their processes together."""
+    cpu, wall, peak_kib = children_cpu_time(), time.perf_counter(), 0
+    with subprocess.Popen(command, env={**os.environ, **(env or {})}, stdout=subprocess.DEVNULL) as process:
+        while process.poll() is None:
+            peak_kib = max(peak_kib, private_kib(process.pid))
+            time.sleep(0.1)
+    if process.returncode != 0:
+        raise subprocess.CalledProcessError(process.returncode, command)
+    return Timing(time.perf_counter() - wall, children_cpu_time() - cpu, peak_kib / 1024)
 
 
 def use_of(command: Sequence[str | Path], env: Mapping[str, str] | None = None) -> Use:
