@@ -23,6 +23,7 @@ endforeach()
 wheelhouse_embed(wheelhouse_index site_assets "${CMAKE_CURRENT_SOURCE_DIR}/index/assets" *)
 wheelhouse_embed(wheelhouse_workflow workflow_templates "${PROJECT_SOURCE_DIR}/workflows" *)
 wheelhouse_embed(wheelhouse_maintain shipped_scripts "${PROJECT_SOURCE_DIR}/build_scripts" *.sh)
+wheelhouse_embed(wheelhouse_maintain recipe_files "${PROJECT_SOURCE_DIR}/recipes" *)
 
 file(GLOB sources CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(wheelhouse ${sources})

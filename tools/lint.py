@@ -37,7 +37,8 @@ def main() -> int:
         files = [path for path in files if any(path.is_relative_to(chosen) for chosen in options.paths)]
     native = [path for path in files if path.suffix in {".c", ".cpp", ".hpp", ".cu", ".cuh"}]
     python = [path for path in files if path.suffix in {".py", ".pyi"}]
-    typed = [path for path in python if "tests" not in path.parts]
+    # A recipe's usage.py is a test of its package.
+    typed = [path for path in python if not {"tests", "recipes"} & set(path.parts)]
 
     results = [
         run("clang-format", ["-i"] if options.fix else ["--dry-run", "--Werror"], native),

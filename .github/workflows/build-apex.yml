@@ -9,6 +9,7 @@ on:
       - '.github/workflows/build-apex.yml'
       - 'build_scripts/apex.sh'
       - 'build_scripts/common.sh'
+      - 'recipes/apex/build.sh'
       - 'versions.yaml'
   workflow_dispatch:
     inputs:

@@ -9,6 +9,7 @@ on:
       - '.github/workflows/build-fast-hadamard-transform.yml'
       - 'build_scripts/common.sh'
       - 'build_scripts/fast_hadamard_transform.sh'
+      - 'recipes/fast-hadamard-transform/build.sh'
       - 'versions.yaml'
   workflow_dispatch:
     inputs:

@@ -9,6 +9,7 @@ on:
       - '.github/workflows/build-flash-attention.yml'
       - 'build_scripts/common.sh'
       - 'build_scripts/flash_attention.sh'
+      - 'recipes/flash-attention/build.sh'
       - 'versions.yaml'
   workflow_dispatch:
     inputs:

@@ -9,6 +9,7 @@ on:
       - '.github/workflows/build-flash-mla.yml'
       - 'build_scripts/common.sh'
       - 'build_scripts/flash_mla.sh'
+      - 'recipes/flash-mla/build.sh'
       - 'versions.yaml'
   workflow_dispatch:
     inputs:

@@ -9,6 +9,7 @@ on:
       - '.github/workflows/build-flashinfer.yml'
       - 'build_scripts/common.sh'
       - 'build_scripts/flashinfer.sh'
+      - 'recipes/flashinfer/build.sh'
       - 'versions.yaml'
   workflow_dispatch:
     inputs:

@@ -9,6 +9,7 @@ on:
       - '.github/workflows/build-megatron-bridge.yml'
       - 'build_scripts/common.sh'
       - 'build_scripts/megatron_bridge.sh'
+      - 'recipes/megatron-bridge/build.sh'
       - 'versions.yaml'
   workflow_dispatch:
     inputs:

@@ -9,6 +9,7 @@ on:
       - '.github/workflows/build-transformer-engine.yml'
       - 'build_scripts/common.sh'
       - 'build_scripts/transformer_engine.sh'
+      - 'recipes/transformer-engine/build.sh'
       - 'versions.yaml'
   workflow_dispatch:
     inputs:

@@ -23,6 +23,13 @@ on:
       - 'components/wheelhouse-ep/**'
       - 'examples/cuda-example/**'
       - 'kernels/**'
+      - 'recipes/apex/build.sh'
+      - 'recipes/fast-hadamard-transform/build.sh'
+      - 'recipes/flash-attention/build.sh'
+      - 'recipes/flash-mla/build.sh'
+      - 'recipes/flashinfer/build.sh'
+      - 'recipes/megatron-bridge/build.sh'
+      - 'recipes/transformer-engine/build.sh'
       - 'versions.yaml'
 
 permissions: {}

@@ -4,6 +4,7 @@
 #include "config/values.hpp"
 #include "maintain/add_component.hpp"
 #include "maintain/add_python.hpp"
+#include "maintain/recipe.hpp"
 #include "os/console.hpp"
 #include "os/text.hpp"
 
@@ -46,13 +47,14 @@ void print_new_rows(const std::vector<Row>& rows) {
 class AddCommand : public Command {
  public:
   void declare(Options& options) override {
-    options.option("name", "NAME", request_.name, "The new component");
+    options.option("name", "NAME", request_.name,
+                   "The new component. With no source, one that `wheelhouse recipes` lists");
     options.option("--url", "URL", request_.url, "Build it from this git repository");
     options.option("--sdist", "PROJECT", request_.sdist, "Build it from this project's source release");
     options.option("--path", "DIR", request_.path,
                    "Build it from this folder, or with --url from that folder of it");
     options.option("--ref", "REF", request_.ref,
-                   "A tag, branch, commit or version (default: the newest release)");
+                   "A tag, branch, commit or version (default: the recipe's, or the newest release)");
     options.option("--builder", "NAME", request_.builder,
                    "Use build_scripts/NAME.sh, and write it if it is missing");
     options.option("--package", "NAME", request_.overrides.wheel_packages, "A package that it makes");
@@ -62,9 +64,10 @@ class AddCommand : public Command {
     cuda_.declare(options, "Its build needs CUDA");
     portable_.declare(options, "Its wheels are py3-none-any");
     options.option("--python", "X.Y", python_, "Add no component, but this Python to the matrix");
-    options.example("flash-attention --url https://github.com/Dao-AILab/flash-attention.git",
+    options.example("causal-conv1d --gpus 9.0", "From its recipe, for one GPU");
+    options.example("xformers --url https://github.com/facebookresearch/xformers.git",
                     "The newest release of a git repository");
-    options.example("causal-conv1d --sdist causal-conv1d --ref 1.7.0",
+    options.example("torch-sparse --sdist torch-sparse --ref 0.6.18",
                     "A source release from the package index");
     options.example("--python 3.13", "Build for one more Python");
   }
@@ -104,7 +107,13 @@ class AddCommand : public Command {
     if (request_.name.empty()) {
       throw UsageError("name the new component, or give --python; see `wheelhouse add --help`");
     }
-    if (request_.sdist.empty() == (request_.url.empty() && request_.path.empty())) {
+    if (!request_.has_source() && find_recipe(request_.name) == nullptr) {
+      throw UsageError(
+          "there is no recipe for '{}'; {}\n  Without a recipe, say where the source is, with one of --url, "
+          "--sdist and --path",
+          request_.name, advise_on_recipe(request_.name));
+    }
+    if (!request_.sdist.empty() && !(request_.url + request_.path).empty()) {
       throw UsageError("say where the source of {} is, with one of --url, --sdist and --path", request_.name);
     }
     if (request_.overrides.requires_cuda == false && !request_.overrides.gpu_list.empty()) {

@@ -35,7 +35,9 @@ class InitCommand : public Command {
     }
     print_result("\nthe matrix has one entry:");
     print_table(table, "  ");
-    print_result("\nnext: wheelhouse add NAME --url URL, or --sdist PROJECT, or --path DIR");
+    print_result(
+        "\nnext: wheelhouse add NAME, for one that `wheelhouse recipes` lists; or with --url, --sdist or "
+        "--path");
     return 0;
   }
 

@@ -5,8 +5,10 @@
 #include "config/builder_files.hpp"
 #include "config/values.hpp"
 #include "maintain/builder_script.hpp"
+#include "maintain/component_entry.hpp"
 #include "maintain/config_edit.hpp"
 #include "maintain/fetched_source.hpp"
+#include "maintain/recipe_entry.hpp"
 #include "maintain/releases.hpp"
 #include "os/console.hpp"
 #include "os/files.hpp"
@@ -72,7 +74,6 @@ std::string choose_builder(const Config& config, const AddRequest& request) {
 
 /// Enough of a row to fetch its source. For a folder of the repository, the ref may still be empty.
 Row draft_row(const Config& config, const AddRequest& request) {
-  require_free_name(config, request.name);
   Row row{.component = {.name = request.name, .ref = request.ref, .sdist = request.sdist},
           .target = config.build_matrix.front(),
           .settings = {.builder = choose_builder(config, request)}};
@@ -120,30 +121,93 @@ ProjectSurvey survey_source(const Config& config, const Row& draft, const AddReq
   return {.portable = {false, reason}, .requires_torch = {true, reason}, .requires_cuda = {true, reason}};
 }
 
+void warn_of_torch_pins(const Config& config, const std::string& name, const ProjectMetadata& project) {
+  for (const std::string& torch : values_of(config.build_matrix, &Target::torch)) {
+    for (const std::string& requirement : project.requirements_against_torch(torch)) {
+      warn(
+          fmt::format("{} requires {}, which excludes the matrix's torch {}. Take another --ref, keep it to "
+                      "other rows with "
+                      "torch_versions, or lift the pin with a patch",
+                      name, requirement, torch));
+    }
+  }
+}
+
+/// A component, and the files that it needs.
+struct Addition {
+  NewEntry entry;
+  std::string builder;
+  /// Empty if the repository has that builder.
+  std::string script;
+  std::map<fs::path, std::string_view> patches;
+};
+
+Addition from_source(const Config& config, const AddRequest& request) {
+  Row draft = draft_row(config, request);
+  const bool has_builder = find_builder(config.root, draft.settings.builder).has_value();
+  const ProjectSurvey project = survey_source(config, draft, request, has_builder);
+  if (draft.component.ref.empty()) {
+    draft.component.ref = Version::parse(project.metadata.version) ? "v" + project.metadata.version : "local";
+  }
+  warn_of_torch_pins(config, request.name, project.metadata);
+  if (find_recipe(request.name) != nullptr && request.path.empty() && !has_builder) {
+    note(fmt::format("{0} also has a recipe, which `wheelhouse add {0}` copies when no source is given",
+                     request.name));
+  }
+  Addition addition{compose_entry(config, draft, project, request.overrides), draft.settings.builder};
+  if (!has_builder) {
+    addition.script = compose_builder(project, addition.entry.node.find("torch_cuda_arch_list") != nullptr);
+  }
+  return addition;
+}
+
+Addition from_recipe(const Config& config, const AddRequest& request, const Recipe& recipe) {
+  const auto text_of = [&](std::string_view key) {
+    const YamlNode* node = recipe.entry.find(key);
+    return node == nullptr ? "" : node->text;
+  };
+  const Row draft{.component = {.name = request.name,
+                                .ref = request.ref.empty() ? recipe.version() : request.ref,
+                                .url = text_of("url"),
+                                .sdist = text_of("sdist")},
+                  .settings = {.builder = choose_builder(config, request)}};
+  Addition addition{entry_from_recipe(config, draft, recipe, request.overrides), draft.settings.builder};
+  if (!find_builder(config.root, addition.builder)) {
+    addition.script = recipe.file("build.sh");
+  }
+  if (const YamlNode* patches = recipe.entry.find("patches")) {
+    for (const YamlNode& patch : patches->children) {
+      addition.patches[config.root / patch_path(recipe, patch.text)] = recipe.file(patch.text);
+    }
+  }
+  note(fmt::format("the recipe is for {} {}. Tested: {}", recipe.name, recipe.version(), recipe.tested));
+  return addition;
+}
+
 }  // namespace
 
 AddedComponent add_component(const fs::path& file, const AddRequest& request) {
   ConfigEdit edit(file);
-  const Config& before = edit.before();
-  Row draft = draft_row(before, request);
-  const bool has_builder = find_builder(before.root, draft.settings.builder).has_value();
-  const ProjectSurvey project = survey_source(before, draft, request, has_builder);
-  if (draft.component.ref.empty()) {
-    draft.component.ref = Version::parse(project.metadata.version) ? "v" + project.metadata.version : "local";
-  }
-  NewEntry entry = compose_entry(before, draft, project, request.overrides);
-  edit.editor().append({"components"}, entry.node);
+  require_free_name(edit.before(), request.name);
+  Addition addition = request.has_source() ? from_source(edit.before(), request)
+                                           : from_recipe(edit.before(), request, *find_recipe(request.name));
+  edit.editor().append({"components"}, addition.entry.node);
   const Config after = edit.after();
 
   Transaction transaction;
-  if (!has_builder) {
-    const bool has_gpu_list = entry.node.find("torch_cuda_arch_list") != nullptr;
-    write_builder(after.root, draft.settings.builder, project, has_gpu_list, transaction);
+  if (!addition.script.empty()) {
+    write_builder(after.root, addition.builder, addition.script, transaction);
+  }
+  for (const auto& [patch, text] : addition.patches) {
+    if (read_file_if_present(patch).value_or(std::string(text)) != text) {
+      throw Error("{} exists, and is not the recipe's; move it away", display_path(patch));
+    }
+    transaction.write(patch, text);
   }
   edit.save(transaction);
   update_workflows(after, transaction, &edit.before());
   transaction.commit();
-  return {std::move(entry), select_rows(after, {.component = request.name})};
+  return {std::move(addition.entry), select_rows(after, {.component = request.name})};
 }
 
 }  // namespace wheelhouse

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "maintain/component_entry.hpp"
+#include "maintain/new_entry.hpp"
 
 namespace wheelhouse {
 
@@ -12,11 +12,14 @@ struct AddRequest {
   std::string url;
   std::string sdist;
   std::string path;
-  /// Empty for the newest release.
+  /// Empty for the recipe's, or else the newest release.
   std::string ref;
   /// A script to use if it exists, and else to write. Empty for a new one that is named after the component.
   std::string builder;
   EntryOverrides overrides;
+
+  /// Without one, the name must be that of a recipe.
+  bool has_source() const { return !(url + sdist + path).empty(); }
 };
 
 struct AddedComponent {
@@ -24,7 +27,7 @@ struct AddedComponent {
   std::vector<Row> rows;
 };
 
-/// Writes the entry, the builder and the workflows, or nothing.
+/// Writes the entry, the builder, any patches and the workflows, or nothing.
 AddedComponent add_component(const fs::path& file, const AddRequest& request);
 
 }  // namespace wheelhouse

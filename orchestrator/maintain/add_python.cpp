@@ -44,7 +44,7 @@ void check_support(Sources& sources, const Row& row) {
   try {
     show_status("reading the source of " + name);
     const ProjectMetadata project = read_project_metadata(FetchedSource(sources, row).folder());
-    if (!project.supports_python(python)) {
+    if (!admits_python(project.requires_python, python)) {
       warn(fmt::format(
           "{} {} requires Python {}, which excludes {}; give it `python_versions` without that, or "
           "bump it",

@@ -36,9 +36,13 @@ void require_functions(const fs::path& root, std::string_view script) {
   for (const fs::path& file : with_sourced_files(root, fs::path(kBuilderFolder) / "common.sh")) {
     defined += read_file(root / file);
   }
-  const std::string used = fmt::format("{}{}", script, shipped_scripts().at("project_requirements.sh"));
-  for (const char* function : {"install_build_requirements", "build_wheel", "arch_list_for_cmake"}) {
-    if (contains(used, function) && !contains(defined, function)) {
+  std::string used(script);
+  if (contains(script, "project_requirements.sh")) {
+    used += shipped_scripts().at("project_requirements.sh");
+  }
+  for (const std::string& line : split(shipped_scripts().at("common.sh"), '\n')) {
+    const std::string_view function = split_once(line, "() {").first;
+    if (function != line && contains(used, function) && !contains(defined, function)) {
       throw Error(
           "{}/common.sh lacks {}, which a new builder calls. Copy that function from the common.sh that "
           "`wheelhouse init` writes, or name a script of your own with --builder",
@@ -61,9 +65,12 @@ void write_shared_scripts(const fs::path& root, Transaction& transaction) {
   }
 }
 
-void write_builder(const fs::path& root, const std::string& builder, const ProjectSurvey& project,
-                   bool has_gpu_list, Transaction& transaction) {
-  const std::string script = fmt::format("{}{}\n", kOpening, build_command(project, has_gpu_list));
+std::string compose_builder(const ProjectSurvey& project, bool has_gpu_list) {
+  return fmt::format("{}{}\n", kOpening, build_command(project, has_gpu_list));
+}
+
+void write_builder(const fs::path& root, const std::string& builder, std::string_view script,
+                   Transaction& transaction) {
   write_shared_scripts(root, transaction);
   require_functions(root, script);
   transaction.write(root / kBuilderFolder / (builder + ".sh"), script);

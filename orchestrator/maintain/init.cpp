@@ -28,7 +28,7 @@ constexpr std::string_view kTemplate =
 build_matrix:
   - {}
 
-# `wheelhouse add NAME --url URL` adds one, and `wheelhouse bump NAME` upgrades it.
+# `wheelhouse add NAME` adds one, and `wheelhouse bump NAME` upgrades it.
 components: {{}}
 )";
 

@@ -21,11 +21,6 @@ void fill(std::string& field, std::string_view value) {
 
 bool is_word_character(char c) { return is_alphanumeric(c) || c == '_'; }
 
-std::string requirement_name(std::string_view requirement) {
-  const std::vector<std::string> words = split_words(requirement, " <>=!~;[(@");
-  return words.empty() ? "" : normalize_package_name(words.front());
-}
-
 void read_pyproject(const fs::path& file, ProjectMetadata& metadata) {
   toml::table table;
   try {
@@ -41,11 +36,17 @@ void read_pyproject(const fs::path& file, ProjectMetadata& metadata) {
   fill(metadata.version, text("project.version"));
   fill(metadata.requires_python, text("project.requires-python"));
   fill(metadata.backend, text("build-system.build-backend"));
-  if (const toml::array* requirements = table.at_path("build-system.requires").as_array()) {
-    for (const toml::node& requirement : *requirements) {
-      metadata.build_requirements.push_back(requirement_name(requirement.value_or(std::string())));
+  const auto texts = [&](std::string_view path) {
+    std::vector<std::string> items;
+    if (const toml::array* array = table.at_path(path).as_array()) {
+      for (const toml::node& item : *array) {
+        items.push_back(item.value_or(std::string()));
+      }
     }
-  }
+    return items;
+  };
+  metadata.build_requirements = texts("build-system.requires");
+  metadata.requirements = texts("project.dependencies");
   metadata.declares_extensions = has("tool.setuptools.ext-modules");
   metadata.has_build_hooks = has("build-system.backend-path") || has("tool.setuptools.cmdclass") ||
                              has("tool.hatch.build.hooks.custom") || has("tool.poetry.build") ||
@@ -57,6 +58,9 @@ void read_package_info(const fs::path& file, ProjectMetadata& metadata) {
   fill(metadata.name, fields.first("Name").value_or(""));
   fill(metadata.version, fields.first("Version").value_or(""));
   fill(metadata.requires_python, fields.first("Requires-Python").value_or(""));
+  if (metadata.requirements.empty()) {
+    metadata.requirements = fields.all("Requires-Dist");
+  }
 }
 
 void read_setup_config(const fs::path& file, ProjectMetadata& metadata) {
@@ -111,9 +115,52 @@ std::string_view setup_argument(std::string_view script, std::string_view name) 
   return string_literal(is_variable ? after_assignment(script, variable) : value);
 }
 
+/// The strings of the list that is given as install_requires, there or through a variable of that name.
+std::vector<std::string> setup_requirements(std::string_view script) {
+  std::string_view list = after_assignment(script, "install_requires");
+  if (const size_t call = script.rfind("setup("); list.empty() && call != std::string_view::npos) {
+    list = after_assignment(script.substr(script.find('(', call) + 1), "install_requires");
+  }
+  std::vector<std::string> strings;
+  while (list.starts_with('[') || list.starts_with(',')) {
+    list = trim(list.substr(1));
+    if (const std::string_view quote = list.substr(0, 1); is_one_of(quote, {"'", "\""})) {
+      const auto [text, rest] = split_once(list.substr(1), quote);
+      strings.emplace_back(text);
+      list = trim(rest);
+    }
+  }
+  return strings;
+}
+
+bool excludes(const std::string& requirement, const Version& version) {
+  const size_t start = requirement.find_first_of("<>=!~");
+  try {
+    return start != std::string::npos && !contains(requirement, ";") &&
+           !satisfies(version, replace_all(requirement.substr(start), ")", ""));
+  } catch (const Error&) {
+    return false;
+  }
+}
+
 }  // namespace
 
-bool ProjectMetadata::supports_python(const std::string& minor_version) const {
+std::set<std::string> ProjectMetadata::requirements_against_torch(const std::string& torch) const {
+  std::set<std::string> found(requirements.begin(), requirements.end());
+  found.insert(build_requirements.begin(), build_requirements.end());
+  const std::optional<Version> parsed = Version::parse(torch);
+  std::erase_if(found, [&](const std::string& requirement) {
+    return !parsed || requirement_name(requirement) != "torch" || !excludes(requirement, *parsed);
+  });
+  return found;
+}
+
+std::string requirement_name(std::string_view requirement) {
+  const std::vector<std::string> words = split_words(requirement, " <>=!~;[(@");
+  return words.empty() ? "" : normalize_package_name(words.front());
+}
+
+bool admits_python(const std::string& requires_python, const std::string& minor_version) {
   // Rows name no micro version, and get a recent one: ">=3.10.4" admits 3.10, and so does "<=3.10".
   try {
     return satisfies(Version::parse(minor_version).value(), requires_python) ||
@@ -141,6 +188,9 @@ ProjectMetadata read_project_metadata(const fs::path& folder) {
   fill(metadata.name, setup_argument(metadata.setup_script, "name"));
   fill(metadata.version, setup_argument(metadata.setup_script, "version"));
   fill(metadata.requires_python, setup_argument(metadata.setup_script, "python_requires"));
+  if (metadata.requirements.empty()) {
+    metadata.requirements = setup_requirements(metadata.setup_script);
+  }
   return metadata;
 }
 

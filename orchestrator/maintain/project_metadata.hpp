@@ -1,5 +1,6 @@
 #pragma once
 
+#include <set>
 #include <string>
 #include <vector>
 
@@ -14,8 +15,9 @@ struct ProjectMetadata {
   std::string version;
   std::string requires_python;
   std::string backend;
-  /// Normalised names.
+  /// As they are written, such as "torch>=2.7".
   std::vector<std::string> build_requirements;
+  std::vector<std::string> requirements;
   /// pyproject.toml declares extension modules.
   bool declares_extensions = false;
   /// pyproject.toml names build code of the project's own.
@@ -23,9 +25,15 @@ struct ProjectMetadata {
   /// The text of setup.py, less its comment lines.
   std::string setup_script;
 
-  /// True where `requires_python` cannot be read.
-  bool supports_python(const std::string& minor_version) const;
+  /// Those of both kinds that rule this torch out. One with a marker may not apply, and is passed over.
+  std::set<std::string> requirements_against_torch(const std::string& torch) const;
 };
+
+/// Normalised.
+std::string requirement_name(std::string_view requirement);
+
+/// True where `requires_python` cannot be read.
+bool admits_python(const std::string& requires_python, const std::string& minor_version);
 
 bool is_python_project(const fs::path& folder);
 

@@ -1,7 +1,6 @@
 #include "maintain/project_survey.hpp"
 
 #include <algorithm>
-#include <set>
 
 #include "os/files.hpp"
 #include "os/text.hpp"
@@ -47,7 +46,7 @@ struct SourceFiles {
       cuda = file.lexically_relative(top).string();
     }
     if (file.filename() == "CMakeLists.txt") {
-      cmake_code += read_code(file);
+      cmake_code += read_code(file) + "\n";
     }
   }
 };
@@ -72,7 +71,7 @@ Verdict judge_portable(const ProjectMetadata& project, const SourceFiles& files)
 }
 
 Verdict judge_torch(const ProjectMetadata& project, const SourceFiles& files, bool compiles) {
-  if (std::ranges::count(project.build_requirements, "torch") > 0) {
+  if (std::ranges::count(project.build_requirements, "torch", requirement_name) > 0) {
     return {true, "torch is a build requirement"};
   }
   if (!first_in(project.setup_script, {"import torch", "from torch ", "from torch."}).empty()) {
@@ -97,15 +96,18 @@ Verdict judge_cuda(const ProjectMetadata& project, const SourceFiles& files, boo
                       : Verdict{true, fmt::format("its build files have {}", word)};
 }
 
-std::vector<std::string> force_build_variables(std::string_view script) {
-  std::set<std::string> names;
-  for (const std::string& word : split_words(script, "\"'")) {
-    const auto is_capital = [](char c) { return (c >= 'A' && c <= 'Z') || is_digit(c) || c == '_'; };
-    if (word.ends_with("_FORCE_BUILD") && std::ranges::all_of(word, is_capital)) {
-      names.insert(word);
-    }
-  }
-  return {names.begin(), names.end()};
+Verdict judge_cuda_libraries(const ProjectMetadata& project, const SourceFiles& files) {
+  const auto word = first_in(project.setup_script + files.cmake_code,
+                             {"cublas", "cusparse", "cusolver", "cufft", "curand", "nvrtc"});
+  return {!word.empty(), fmt::format("its build files have {}", word)};
+}
+
+bool names_only_special_targets(std::string_view script) {
+  std::vector<std::string> targets = split_words(script, "\"',=[] \r\n");
+  std::erase_if(targets, [](const std::string& word) { return !word.starts_with("sm_"); });
+  return contains(script, "-gencode") && !contains(script, "TORCH_CUDA_ARCH_LIST") && !targets.empty() &&
+         std::ranges::all_of(
+             targets, [](const std::string& name) { return name.ends_with('a') || name.ends_with('f'); });
 }
 
 }  // namespace
@@ -120,9 +122,13 @@ ProjectSurvey survey_project(const fs::path& folder) {
           .portable = portable,
           .requires_torch = judge_torch(project, files, !portable.holds),
           .requires_cuda = judge_cuda(project, files, !portable.holds),
+          .requires_cuda_libraries = judge_cuda_libraries(project, files),
           .uses_cmake = !portable.holds && !files.cmake_code.empty(),
-          .picks_own_gpus = contains(script, "-gencode") && !contains(script, "TORCH_CUDA_ARCH_LIST"),
-          .force_build_variables = force_build_variables(script)};
+          .reads_cmake_args =
+              !first_in(project.backend + script, {"scikit_build", "skbuild", "CMAKE_ARGS"}).empty(),
+          .needs_special_gpus = names_only_special_targets(script),
+          .variable_switches = switches_in_setup_script(script),
+          .cmake_switches = switches_in_cmake_code(files.cmake_code)};
 }
 
 }  // namespace wheelhouse

@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "maintain/cuda_switches.hpp"
 #include "maintain/project_metadata.hpp"
 
 namespace wheelhouse {
@@ -19,11 +20,14 @@ struct ProjectSurvey {
   Verdict portable;
   Verdict requires_torch;
   Verdict requires_cuda;
+  Verdict requires_cuda_libraries;
   bool uses_cmake = false;
-  /// It passes nvcc targets of its own, and would not follow a list.
-  bool picks_own_gpus = false;
-  /// Variables without which it downloads a wheel in place of building one.
-  std::vector<std::string> force_build_variables;
+  /// CMAKE_ARGS in the environment reaches its CMake.
+  bool reads_cmake_args = false;
+  /// It names nvcc's targets itself, and only such as sm_90a, whose code no other GPU can be given.
+  bool needs_special_gpus = false;
+  CudaSwitches variable_switches;
+  CudaSwitches cmake_switches;
 };
 
 ProjectSurvey survey_project(const fs::path& folder);

@@ -53,6 +53,10 @@ std::set<std::string> CheckoutLayout::watched_paths(const std::vector<Row>& rows
     }
     for (const fs::path& file : files_behind(config_, row)) {
       patterns.insert(literal_pattern(from_top(file)));
+      // An edit through a link changes only the file that it leads to.
+      if (const fs::path link = config_.root / file; fs::is_symlink(link)) {
+        patterns.insert(literal_pattern(from_top(link.parent_path() / fs::read_symlink(link))));
+      }
     }
     if (source_kind(config_, row) == SourceKind::folder) {
       for (const fs::path& folder : source_folders(row)) {

@@ -12,11 +12,16 @@ def test_it_passes_check_without_a_warning(wheelhouse):
     assert wheelhouse("check", *CONFIG).stderr == ""
 
 
-def test_the_upstream_rows_are_the_classic_ones_except_in_max_jobs(wheelhouse):
+def test_the_upstream_rows_are_the_classic_ones_but_for_jobs_runners_and_apexs_pin(wheelhouse):
     classic = json.loads(shared_data("classic.matrix.json").read_text())
     expected = [row | {"max_jobs": None} for row in classic if row["component"] != "deep-ep"]
     rows = json.loads(wheelhouse("matrix", "--component", "all", *CONFIG).stdout)
     assert len(expected) == 23
+    hosted = {row["arch"]: row["runs_on"] for row in expected if row["component"] == "flash-attention"}
+    for row in expected:
+        row["runs_on"] = hosted[row["arch"]]
+        if row["component"] == "apex":
+            row |= {key: row[key].replace("master", SHIPPED["apex"]["ref"]) for key in ("ref", "release_tag")}
     assert [row | {"max_jobs": None} for row in rows if "url" in SHIPPED[row["component"]]] == expected
 
 

@@ -85,7 +85,7 @@ def test_a_torch_extension_gets_every_row_and_flags_override(wheelhouse, version
     assert "3 new rows" in output
     assert versions.read_text().endswith(
         '    wheel_packages: [demo]\n    torch_cuda_arch_list: "8.0;9.0;10.0;12.0"\n'
-        '    max_jobs: auto\n    extra_env:\n      DEMO_FORCE_BUILD: "TRUE"\n'
+        '    enforce_arch_list: true\n    max_jobs: auto\n    extra_env:\n      DEMO_FORCE_BUILD: "TRUE"\n'
     )
     flags = ["--no-requires-torch", "--package", "a", "--package", "b", "--gpus", "9.0a", "--builder", "demo"]
     wheelhouse("add", "other", "--url", project.url, *flags)

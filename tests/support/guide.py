@@ -1,4 +1,4 @@
-"""Runs the commands of docs/guide.md as they are written."""
+"""Runs the commands of the manual as they are written."""
 
 import re
 import socket
@@ -12,9 +12,12 @@ def free_port():
         return server.getsockname()[1]
 
 
-def follow_the_guide(shell, environment, folder):
-    """`shell` is the command that starts bash where `wheelhouse` is on PATH."""
-    blocks = re.findall(r"```sh\n(.*?)```", (ROOT / "docs/guide.md").read_text(), re.DOTALL)
+def shell_blocks(page):
+    return re.findall(r"```sh\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
+
+
+def run_blocks(blocks, shell, environment, folder, timeout=900):
+    """`shell` is the command that starts bash where `wheelhouse` is on PATH. Returns all the output."""
     script = "trap 'kill $(jobs -p) 2>/dev/null || true' EXIT\n" + "".join(blocks)
     # pip must have nothing but the guide's own index to install from.
     environment = {name: value for name, value in environment.items() if not name.endswith("FIND_LINKS")}
@@ -25,11 +28,15 @@ def follow_the_guide(shell, environment, folder):
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         text=True,
-        timeout=900,
+        timeout=timeout,
         check=False,
     )
-    output = result.stdout
-    assert result.returncode == 0, output
+    assert result.returncode == 0, result.stdout
+    return result.stdout
+
+
+def follow_the_guide(shell, environment, folder):
+    output = run_blocks(shell_blocks("docs/guide.md"), shell, environment, folder)
     installed = re.findall(r"(?i)Successfully installed markupsafe-(\S+)", output)
     assert installed == ["3.0.2", "3.0.3", "3.0.2"], output
     assert re.search(r"(?i)markupsafe-3\.0\.2-cp\d+-cp\d+-linux_\w+\.whl fits", output)

@@ -1,5 +1,6 @@
 """Runs the built program as a user would."""
 
+import json
 import os
 import subprocess
 import sys
@@ -36,6 +37,9 @@ class Program:
                 process.kill()
         assert process.returncode == status, f"exit status {process.returncode}\n{stdout}\n{stderr}"
         return subprocess.CompletedProcess(process.args, process.returncode, stdout, stderr)
+
+    def json(self, *arguments):
+        return json.loads(self(*arguments).stdout)
 
     def write(self, name, text):
         path = self.folder / name

@@ -1,0 +1,72 @@
+#include <nlohmann/json.hpp>
+
+#include "cli/command.hpp"
+#include "cli/table.hpp"
+#include "maintain/recipe.hpp"
+#include "os/console.hpp"
+#include "os/text.hpp"
+
+namespace wheelhouse {
+namespace {
+
+void print_as_json() {
+  auto recipes = nlohmann::ordered_json::array();
+  for (const Recipe& recipe : all_recipes()) {
+    recipes.push_back({{"name", recipe.name},
+                       {"version", recipe.version()},
+                       {"about", recipe.about},
+                       {"tested", recipe.tested}});
+  }
+  print_json(recipes.dump(2));
+}
+
+void print_plain() {
+  constexpr size_t kCommitLength = 40;
+  Table table;
+  for (const Recipe& recipe : all_recipes()) {
+    const std::string& version = recipe.version();
+    table.push_back(
+        {recipe.name, version.size() == kCommitLength ? version.substr(0, 7) : version, recipe.about});
+    table.push_back({"", "", "tested: " + recipe.tested});
+  }
+  print_table(table);
+}
+
+class RecipesCommand : public Command {
+ public:
+  void declare(Options& options) override {
+    options.flag("--json", json_, "Print JSON");
+    options.option("--usage", "RECIPE", usage_,
+                   "Print a short Python program that tries the installed package");
+    options.example("", "What `wheelhouse add NAME` knows, and how far each was really run");
+    options.example("--usage causal-conv1d > try.py", "Save that recipe's usage check");
+  }
+
+  int run(const GlobalOptions& /*global*/) override {
+    if (usage_.empty()) {
+      (json_ ? print_as_json : print_plain)();
+      return 0;
+    }
+    if (json_) {
+      throw UsageError("--usage prints Python, and does not go with --json");
+    }
+    const Recipe* recipe = find_recipe(usage_);
+    if (recipe == nullptr) {
+      throw UsageError("--usage: there is no recipe for '{}'; {}", usage_, advise_on_recipe(usage_));
+    }
+    for (const std::string& line : split(trim(recipe->file("usage.py")), '\n')) {
+      print_result(line);
+    }
+    return 0;
+  }
+
+ private:
+  bool json_ = false;
+  std::string usage_;
+};
+
+const Registration<RecipesCommand> kRegistration(175, "recipes",
+                                                 "List the packages that `add` knows how to build");
+
+}  // namespace
+}  // namespace wheelhouse

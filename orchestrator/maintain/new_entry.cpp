@@ -1,0 +1,84 @@
+#include "maintain/new_entry.hpp"
+
+#include <algorithm>
+
+#include "maintain/project_metadata.hpp"
+#include "maintain/yaml_writer.hpp"
+#include "os/text.hpp"
+#include "wheel/specifier.hpp"
+
+namespace wheelhouse {
+namespace {
+
+const char* first_cuda_for(const GpuArch& gpu) {
+  if (gpu.major == 11) {
+    return "13.0";
+  }
+  if (gpu.suffix == 'f') {
+    return "12.9";
+  }
+  return gpu.major >= 10 ? "12.8" : "0";
+}
+
+}  // namespace
+
+NewEntry::NewEntry(const Row& draft) : node(yaml_map(draft.component.name, {})) {
+  for (const auto& [key, value] : {std::pair("url", draft.component.url),
+                                   {"sdist", draft.component.sdist},
+                                   {"path", draft.settings.path},
+                                   {"ref", draft.component.ref},
+                                   {"builder", draft.settings.builder}}) {
+    if (!value.empty()) {
+      node.children.push_back(yaml_scalar(key, value));
+    }
+  }
+}
+
+void NewEntry::explain(YamlNode value, const std::string& reason) {
+  const std::string key = std::exchange(value.key, "");
+  const auto place = std::ranges::find(choices, key, [](const auto& choice) { return choice.front(); });
+  (place == choices.end() ? choices.emplace_back() : *place) = {key, YamlWriter().on_one_line(value), reason};
+}
+
+void NewEntry::choose(const YamlNode& value, const std::string& reason) {
+  explain(value, reason);
+  const auto place = std::ranges::find(node.children, value.key, &YamlNode::key);
+  (place == node.children.end() ? node.children.emplace_back() : *place) = value;
+}
+
+void NewEntry::choose_rows(const std::vector<Target>& matrix, const std::string& requires_python,
+                           SameWheel same) {
+  std::vector<Target> kept = matrix;
+  std::erase_if(kept, [&](const Target& target) { return !admits_python(requires_python, target.python); });
+  if (kept.empty()) {
+    throw Error(
+        "the project requires Python {}, and build_matrix has only {}; first run `wheelhouse add "
+        "--python VERSION`, or take another ref",
+        requires_python, join(values_of(matrix, &Target::python), ", "));
+  }
+  const std::string reason =
+      same == SameWheel::none ? "it requires Python " + requires_python : "one wheel serves all";
+  const auto narrow = [&](const char* key, std::string Target::* field) {
+    if (const auto values = values_of(kept, field); values.size() < values_of(matrix, field).size()) {
+      choose(yaml_list(key, values), reason);
+    }
+  };
+  if (same == SameWheel::every_row) {
+    kept.resize(1);
+    narrow("arches", &Target::arch);
+  } else if (same == SameWheel::every_python) {
+    kept = {kept.back()};
+  }
+  narrow("python_versions", &Target::python);
+}
+
+std::string without_unknown_gpus(const std::string& gpu_list, const std::vector<Target>& matrix) {
+  std::vector<GpuRequest> gpus = parse_gpu_list(gpu_list);
+  const size_t dropped = std::erase_if(gpus, [&](const GpuRequest& gpu) {
+    return std::ranges::any_of(
+        matrix, [&](const Target& target) { return is_newer(first_cuda_for(gpu.arch), target.cuda); });
+  });
+  return dropped == 0 ? gpu_list : format_gpu_list(gpus);
+}
+
+}  // namespace wheelhouse

@@ -1,0 +1,10 @@
+about: DeepSpeed, with its fused optimizers and quantizer compiled ahead
+tested: Not run
+component:
+  sdist: deepspeed
+  ref: 0.20.3
+  wheel_packages: [deepspeed]
+  imports: [deepspeed, deepspeed.ops.adam.fused_adam_op]
+  torch_cuda_arch_list: "8.0;9.0;10.0;12.0"
+  enforce_arch_list: true
+  max_jobs: auto

@@ -1,0 +1,1 @@
+../flash-attention/build.sh

@@ -1,0 +1,16 @@
+about: FlashAttention 2, from its source release
+tested: Not run
+component:
+  sdist: flash-attn
+  ref: 2.8.3
+  wheel_packages: [flash-attn]
+  imports: [flash_attn]
+  # Its setup.py knows only these four. With any other, enforce_arch_list adds the target.
+  torch_cuda_arch_list: "8.0;9.0;10.0;12.0"
+  enforce_arch_list: true
+  max_jobs: auto
+  shards: 8
+  arch_overrides:
+    aarch64:
+      torch_cuda_arch_list: "9.0;10.0"
+      shards: 4

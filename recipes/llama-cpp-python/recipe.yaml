@@ -1,0 +1,12 @@
+about: llama.cpp with its CUDA back end, from Python
+tested: Not run
+component:
+  sdist: llama-cpp-python
+  ref: 0.3.38
+  wheel_packages: [llama-cpp-python]
+  imports: [llama_cpp]
+  requires_torch: false
+  requires_cuda_libraries: true
+  torch_cuda_arch_list: "8.0;9.0;10.0;12.0"
+  enforce_arch_list: true
+  max_jobs: auto

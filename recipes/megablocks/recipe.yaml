@@ -1,0 +1,11 @@
+about: Mixtures of experts without dropped tokens
+tested: Not run
+component:
+  sdist: megablocks
+  ref: 0.10.0
+  patches: [cub-3.patch, any-later-torch.patch]
+  wheel_packages: [megablocks]
+  imports: [megablocks, megablocks_ops]
+  torch_cuda_arch_list: "8.0;9.0;10.0;12.0"
+  enforce_arch_list: true
+  max_jobs: auto

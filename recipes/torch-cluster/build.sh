@@ -1,0 +1,1 @@
+../torch-scatter/build.sh

@@ -1,0 +1,10 @@
+about: Clustering and neighbour search, for graph networks
+tested: Not run
+component:
+  sdist: torch-cluster
+  ref: 1.6.3
+  wheel_packages: [torch-cluster]
+  imports: [torch_cluster]
+  torch_cuda_arch_list: "8.0;9.0;10.0;12.0"
+  enforce_arch_list: true
+  max_jobs: auto

@@ -1,0 +1,18 @@
+about: NVIDIA's FP8 transformer layers, with the torch binding
+tested: Its real build tools on a stand-in library, to an audited wheel; its core has no source release
+component:
+  url: https://github.com/NVIDIA/TransformerEngine.git
+  ref: v2.16.1
+  wheel_packages: [transformer-engine]
+  imports: [transformer_engine.pytorch]
+  torch_cuda_arch_list: "8.0;9.0;10.0"
+  enforce_arch_list: true
+  requires_cudnn: true
+  max_jobs: auto
+  shards: 8
+  extra_env:
+    NVTE_BUILD_THREADS_PER_JOB: "4"
+  arch_overrides:
+    aarch64:
+      torch_cuda_arch_list: "9.0;10.0"
+      shards: 4
