@@ -123,12 +123,12 @@ ProjectSurvey survey_source(const Config& config, const Row& draft, const AddReq
 
 void warn_of_torch_pins(const Config& config, const std::string& name, const ProjectMetadata& project) {
   for (const std::string& torch : values_of(config.build_matrix, &Target::torch)) {
-    for (const std::string& requirement : project.requirements_against_torch(torch)) {
+    if (const auto requirement = project.requirement_against_torch(torch)) {
       warn(
           fmt::format("{} requires {}, which excludes the matrix's torch {}. Take another --ref, keep it to "
                       "other rows with "
                       "torch_versions, or lift the pin with a patch",
-                      name, requirement, torch));
+                      name, *requirement, torch));
     }
   }
 }

@@ -145,14 +145,16 @@ bool excludes(const std::string& requirement, const Version& version) {
 
 }  // namespace
 
-std::set<std::string> ProjectMetadata::requirements_against_torch(const std::string& torch) const {
-  std::set<std::string> found(requirements.begin(), requirements.end());
-  found.insert(build_requirements.begin(), build_requirements.end());
+std::optional<std::string> ProjectMetadata::requirement_against_torch(const std::string& torch) const {
   const std::optional<Version> parsed = Version::parse(torch);
-  std::erase_if(found, [&](const std::string& requirement) {
-    return !parsed || requirement_name(requirement) != "torch" || !excludes(requirement, *parsed);
-  });
-  return found;
+  for (const auto* kind : {&requirements, &build_requirements}) {
+    for (const std::string& requirement : *kind) {
+      if (parsed && requirement_name(requirement) == "torch" && excludes(requirement, *parsed)) {
+        return requirement;
+      }
+    }
+  }
+  return std::nullopt;
 }
 
 std::string requirement_name(std::string_view requirement) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <set>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -25,8 +25,8 @@ struct ProjectMetadata {
   /// The text of setup.py, less its comment lines.
   std::string setup_script;
 
-  /// Those of both kinds that rule this torch out. One with a marker may not apply, and is passed over.
-  std::set<std::string> requirements_against_torch(const std::string& torch) const;
+  /// The first of either kind that rules this torch out. One with a marker may not apply, and is passed over.
+  std::optional<std::string> requirement_against_torch(const std::string& torch) const;
 };
 
 /// Normalised.
