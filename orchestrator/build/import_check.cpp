@@ -126,10 +126,24 @@ std::string describe_failure(const CapturedOutput& output) {
   return join(lines, "\n    ");
 }
 
-bool lacks_gpu(const CapturedOutput& output) {
-  return std::ranges::any_of(
-      Words{"No CUDA GPUs", "NVIDIA driver", "CUDA driver", "active drivers", "CUDA-capable device"},
-      [&](const std::string& words) { return contains(output.err, words); });
+/// Why a failure may be this machine's and not the wheel's.
+std::optional<std::string> excuse_for(const CapturedOutput& output, bool has_dependencies) {
+  // Warnings come before it, and torch has some about the driver's stub. Its indented lines quote the source.
+  Words lines = split(output.err.substr(std::min(output.err.rfind("Traceback ("), output.err.size())), '\n');
+  std::erase_if(lines, [](const std::string& line) { return line.starts_with(' '); });
+  const std::string exception = join(lines, "\n");
+  const auto says_any = [&](const Words& phrases) {
+    return std::ranges::any_of(phrases,
+                               [&](const std::string& phrase) { return contains(exception, phrase); });
+  };
+  if (says_any({"No CUDA GPUs", "NVIDIA driver", "CUDA driver", "active drivers", "CUDA-capable device"})) {
+    return "it needs a GPU";
+  }
+  if (!has_dependencies &&
+      says_any({"No module named", "PackageNotFoundError", "cannot open shared object"})) {
+    return "its dependencies cannot be installed from wheels";
+  }
+  return std::nullopt;
 }
 
 /// A module that the row does not name may be beyond any check here. That gives a warning, and false.
@@ -148,13 +162,11 @@ bool import_module(Process python, const Row& row, const std::string& module, bo
   if (is_guess && contains(output.err, fmt::format("module export function (PyInit_{})", module))) {
     return false;
   }
-  if (is_guess && (!has_dependencies || lacks_gpu(output))) {
+  if (const auto excuse = is_guess ? excuse_for(output, has_dependencies) : std::nullopt) {
     warn(
         fmt::format("{}: `import {}` was not checked, as {}. To settle it, name the modules to check in "
                     "`imports`; the log is {}",
-                    row.label(), module,
-                    has_dependencies ? "it needs a GPU" : "its dependencies cannot be installed from wheels",
-                    display_path(progress.log_file())));
+                    row.label(), module, *excuse, display_path(progress.log_file())));
     return false;
   }
   throw Error(

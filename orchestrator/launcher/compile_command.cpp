@@ -71,6 +71,10 @@ bool is_throwaway(const fs::path& source) {
          contains(place, "/CompilerId") || contains(source.native(), "tmpxft_");
 }
 
+bool makes_only_gpu_code(const Arguments& arguments) {
+  return has_flag(arguments, {"-ptx", "--ptx", "-cubin", "--cubin", "-fatbin", "--fatbin"});
+}
+
 int nvcc_threads(const Arguments& arguments, int cores) {
   const auto asked = static_cast<int>(parse_unsigned(last_value(arguments, {"--threads", "-t"})).value_or(1));
   // The front end is what takes memory, and it runs once for each virtual architecture.
@@ -108,7 +112,7 @@ std::optional<CompileCommand> CompileCommand::parse(const Arguments& arguments, 
                          .is_cuda = is_cuda};
   const Arguments& words = command.arguments;
   const bool makes_object = has_flag(words, {"-c", "--compile", "-dc", "--device-c"});
-  const bool makes_gpu_code = has_flag(words, {"-ptx", "--ptx", "-cubin", "--cubin", "-fatbin", "--fatbin"});
+  const bool makes_gpu_code = makes_only_gpu_code(words);
   const Arguments sources = source_files(words);
   if (!(makes_object || makes_gpu_code) ||
       has_flag(words, {"-E", "-M", "-MM", "-S", "--dryrun", "-dryrun"}) || sources.size() != 1 ||
@@ -138,7 +142,7 @@ bool CompileCommand::is_whole_program() const {
     return is_one_of(word, {"-dc", "--device-c", "-dlto", "-lto", "--dlink-time-opt", "--lto", "-gen-opt-lto",
                             "--gen-opt-lto", "-ewp", "--extensible-whole-program"});
   };
-  return !object.empty() && std::ranges::none_of(arguments, links_later) &&
+  return !makes_only_gpu_code(arguments) && std::ranges::none_of(arguments, links_later) &&
          last_value(arguments, {"-rdc", "--relocatable-device-code"}) != "true";
 }
 

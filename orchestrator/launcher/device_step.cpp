@@ -81,14 +81,6 @@ class CachedStep {
   std::string key_with_names_;
 };
 
-void keep_for_comparison(const StepCall& call, std::vector<std::string> options, const StepContext& context) {
-  fs::copy_file(call.outputs.front(), context.output_for(call.target), fs::copy_options::overwrite_existing);
-  std::erase_if(options, [&](const std::string& word) {
-    return word == "-o" || word == call.input || word == call.outputs.front();
-  });
-  write_file(context.options_for(call.target), join(options, "\n"));
-}
-
 }  // namespace
 
 std::string DeviceStep::line() const {
@@ -143,8 +135,9 @@ int run_device_step(const std::vector<std::string>& arguments, const LaunchSetti
   for (const fs::path& folder : {context.folder, settings.folder()}) {
     Journal(folder).add(Journal::Topic::device_steps, step.line());
   }
-  if (settings.compares_ptx) {
-    keep_for_comparison(*call, real.arguments, context);
+  if (settings.compares_ptx && !step.is_front_end()) {
+    fs::copy_file(call->outputs.front(), context.output_for(call->target),
+                  fs::copy_options::overwrite_existing);
   }
   return 0;
 }

@@ -36,9 +36,8 @@ struct StepContext {
   static StepContext from_environment();
   void put_into(Environment& environment) const;
 
-  /// For a comparison, the steps leave here what they made for a target, and the assembler its options.
+  /// For a comparison, the assembler leaves a target's machine code here.
   fs::path output_for(const std::string& target) const { return folder / target; }
-  fs::path options_for(const std::string& target) const { return folder / (target + ".options"); }
 };
 
 /// Stands in for cicc or ptxas, whichever `arguments` starts with: runs the real one unless the cache has

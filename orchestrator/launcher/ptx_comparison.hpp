@@ -21,11 +21,8 @@ struct PtxComparison {
   static std::vector<PtxComparison> read(const Journal& journal);
 };
 
-/// Compares two cubins' instructions, constants, initial values and shared memory.
-PtxComparison compare_cubins(std::string_view own, std::string_view shared);
-
-/// After `nvcc` has compiled a file without ptx_from: assembles it as with ptx_from, and tells the journal
-/// how the two compare.
+/// After `nvcc` has compiled a file without ptx_from: compiles it with ptx_from, and tells the journal how
+/// the instructions, launch attributes, constants, initial values and shared memory compare.
 void compare_machine_code(const CompileCommand& command, const StepwiseNvcc& nvcc,
                           const LaunchSettings& settings);
 

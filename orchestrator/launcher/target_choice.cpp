@@ -54,8 +54,7 @@ bool variables_may_hold_targets() {
                             environment_variable("NVCC_APPEND_FLAGS").value_or("");
   const std::vector<std::string> words = split_words("nvcc " + flags);
   const auto call = NvccCall::parse(words);
-  return !call || call->other_arguments != words ||
-         !CompileCommand{.arguments = words, .object = "any"}.is_whole_program();
+  return !call || call->other_arguments != words || !CompileCommand{.arguments = words}.is_whole_program();
 }
 
 }  // namespace
@@ -72,6 +71,13 @@ NvccTargets targets_for_list(const NvccTargets& given, const std::vector<GpuRequ
       chosen.merge(targets_for_gpu(given, GpuCodeKind::ptx, gpu.arch));
     }
   }
+  // nvcc refuses sm_100 beside sm_100f, which runs on the same GPUs.
+  for (const NvccTarget& target : NvccTargets(chosen)) {
+    if (GpuCode plain = target.code;
+        plain.kind == GpuCodeKind::cubin && std::exchange(plain.arch.suffix, 0) == 'f') {
+      std::erase_if(chosen, [&](const NvccTarget& other) { return other.code == plain; });
+    }
+  }
   return chosen;
 }
 
@@ -81,7 +87,8 @@ NvccTargets with_shared_ptx(const NvccTargets& given, const PtxSources& ptx_from
   for (NvccTarget target : given) {
     const auto pair = ptx_from.find(target.code.arch);
     if (pair != ptx_from.end() && target.code.kind == GpuCodeKind::cubin &&
-        target.source == target.code.arch && sources.contains(pair->second)) {
+        target.source == target.code.arch && sources.contains(pair->second) &&
+        !given.contains({target.source, {GpuCodeKind::ptx, target.source}})) {
       target.source = pair->second;
     }
     chosen.insert(target);

@@ -10,7 +10,7 @@ namespace wheelhouse {
 /// Without a list, and for a file that is written for `a` or `f` targets only, just `given`.
 NvccTargets targets_for_list(const NvccTargets& given, const std::vector<GpuRequest>& gpus);
 
-/// Makes machine code from another GPU's PTX wherever the front end runs for that GPU anyway.
+/// Makes machine code from another GPU's PTX wherever that saves a run of the front end.
 NvccTargets with_shared_ptx(const NvccTargets& given, const PtxSources& ptx_from);
 
 /// Nothing unless the command is a call of nvcc whose targets are all in sight, and free to change.

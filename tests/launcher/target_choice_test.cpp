@@ -45,6 +45,7 @@ TEST(TargetsForList, AreThoseThatAListedGpuWouldLoad) {
            {"sm_80 sm_90 sm_90a sm_100a", "9.0", "sm_90 sm_90a"},
            {"sm_80 sm_90", "9.0a", "sm_90a"},
            {"sm_90 sm_100f sm_103a", "10.0", "sm_100f"},
+           {"sm_80 sm_100", "10.0f 10.3", "sm_100f"},
            {"sm_90a sm_100f", "8.0", "sm_90a sm_100f"},
            {"sm_75", "", "sm_75"},
        }) {
@@ -57,6 +58,7 @@ TEST(SharedPtx, IsUsedOnlyWhereTheSourcesFrontEndRunsAnyway) {
   const PtxSources pair = {{parse_gpu_arch("9.0"), parse_gpu_arch("8.0")}};
   EXPECT_EQ(with_shared_ptx(named("sm_80 sm_90"), pair),
             targets_of("-gencode arch=compute_80,code=[sm_80,sm_90]"));
+  EXPECT_EQ(with_shared_ptx(named("sm_80 sm_90 compute_90"), pair), named("sm_80 sm_90 compute_90"));
   EXPECT_EQ(with_shared_ptx(named("sm_90"), pair), named("sm_90"));
   EXPECT_EQ(with_shared_ptx(named("sm_80 sm_90a"), pair), named("sm_80 sm_90a"));
 }

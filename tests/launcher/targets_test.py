@@ -32,7 +32,7 @@ def test_without_the_key_the_build_says_what_it_would_save(kernels):
 
 
 def test_nvcc_is_reached_when_setup_py_calls_it_by_its_path(kernels):
-    call = "subprocess.check_call([os.environ['CUDACXX'], *'-arch=sm_75 -c a.cu -o a.o'.split()])"
+    call = "subprocess.check_call([os.environ['CUDACXX'], *'-arch=sm_75 -c a.cu'.split()])"
     kernels.builder(f'python -c "import os, subprocess; {call}"; cp a.o "$KEEP/a.cu.o"')
     kernels.compile("", torch_cuda_arch_list="9.0", enforce_arch_list=True)
     assert kernels.archs() == ({"9.0"}, set())
@@ -66,8 +66,24 @@ def test_compare_ptx_names_the_file_and_the_kernel_that_differ(kernels):
     lines = kernels.run("compare-ptx", status=1).stdout.splitlines()
     assert lines[:2] == ["a.cu: 9.0 from 8.0: same (1 kernel)", "b.cu: 9.0 from 8.0: differs (2 kernels)"]
     assert lines[2].startswith("  pick(int*): from offset 0x")
-    assert lines[3].endswith("the machine code is the same in 1 of 2 comparisons")
+    assert lines[-1].endswith("the machine code is the same in 1 of 2 comparisons")
     assert not list(kernels.folder.glob(".wheelhouse/**/*.whl"))
+
+
+def test_compare_ptx_sees_launch_bounds_and_the_list_of_gpus_but_not_cubs_names(kernels):
+    bounds = "#if __CUDA_ARCH__ >= 900\n#define MOST 1024\n#else\n#define MOST 256\n#endif\n"
+    kernels.commit(
+        {
+            "a.cu": bounds + "__global__ void __launch_bounds__(MOST) fill(int* out) { *out = 1; }\n",
+            "b.cu": "__global__ void last(int* out) { for (int gpu : {__CUDA_ARCH_LIST__}) *out = gpu; }\n",
+            "c.cu": "#include <cub/util_type.cuh>\n__global__ void named(cub::NullType*) {}\n",
+        }
+    )
+    kernels.aim(gencode(80, 90), **PAIR)
+    output = kernels.run("compare-ptx", status=1).stdout
+    assert "a.cu: 9.0 from 8.0: differs (1 kernel)\n  the attributes of fill(int*): " in output
+    assert "b.cu: 9.0 from 8.0: differs (1 kernel)\n  last(int*): " in output
+    assert "c.cu: 9.0 from 8.0: same (1 kernel)" in output
 
 
 def test_compare_ptx_never_passes_for_want_of_something_to_compare(kernels):

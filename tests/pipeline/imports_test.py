@@ -149,6 +149,19 @@ def test_a_found_module_that_cannot_be_checked_here_is_a_warning(repository, pac
     assert repository.records()[0]["import_check"]["modules"] == []
 
 
+@pytest.mark.parametrize(
+    ("code", "metadata"),
+    [
+        ("import warnings; warnings.warn('CUDA driver is a stub library'); from . import _C", ""),
+        ("import ctypes; ctypes.string_at(0)", "Requires-Dist: wheelhouse-test-absent\n"),
+    ],
+)
+def test_neither_excuses_another_fault(repository, package, code, metadata):
+    package(code, metadata)
+    without_imports(repository)
+    assert "`import demo` fails" in repository.run("up", env={"UV_OFFLINE": "1"}, status=1).stderr
+
+
 def test_with_empty_imports_the_wheel_is_installed_alone(repository, package):
     package("raise ImportError", "Requires-Dist: wheelhouse-test-leaf\n", imports=[])
     repository.run("up")
