@@ -20,7 +20,7 @@ GpuArch plain_gpu(std::string_view text) {
 
 Pair read_pair(const YamlNode& node) {
   if (node.kind != YamlNode::Kind::scalar) {
-    throw Error("name the one GPU from whose PTX {} is made, as in \"9.0\": \"8.0\"", node.key);
+    throw Error(R"(name the one GPU from whose PTX {} is made, as in "9.0": "8.0")", node.key);
   }
   const GpuArch gpu = plain_gpu(node.key);
   const GpuArch source = plain_gpu(node.text);
@@ -29,7 +29,7 @@ Pair read_pair(const YamlNode& node) {
   }
   if (source > gpu) {
     throw Error(
-        "PTX for {0} cannot be assembled for the older {1}; the newer GPU comes first: \"{0}\": \"{1}\"",
+        R"(PTX for {0} cannot be assembled for the older {1}; the newer GPU comes first: "{0}": "{1}")",
         source.text(), gpu.text());
   }
   return {gpu, source};
@@ -58,7 +58,7 @@ PtxSources read_ptx_sources(const Fields& fields) {
   });
   for_each_pair(fields, [&](const GpuArch& gpu, const GpuArch& source) {
     if (sources.contains(source)) {
-      throw Error("{0} is itself made from {1}'s PTX, and so has none to give; write \"{2}\": \"{1}\"",
+      throw Error(R"({0} is itself made from {1}'s PTX, and so has none to give; write "{2}": "{1}")",
                   source.text(), sources.at(source).text(), gpu.text());
     }
   });

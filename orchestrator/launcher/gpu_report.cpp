@@ -77,6 +77,7 @@ std::optional<std::string> GpuReport::advice() const {
     return std::nullopt;
   }
   std::vector<std::string> targets;
+  targets.reserve(unlisted_steps.size());
   for (const DeviceStep& step : unlisted_steps) {
     targets.push_back(replace_all(step.target, "compute_", "sm_"));
   }

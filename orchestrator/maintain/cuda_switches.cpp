@@ -16,7 +16,7 @@ bool has_part(const std::string& name, Words parts) {
 
 bool ends_in(const std::string& name, Words endings) {
   return std::ranges::any_of(endings,
-                             [&](auto ending) { return ("_" + name).ends_with(fmt::format("_{}", ending)); });
+                             [&](auto ending) { return ("_" + name).ends_with("_" + std::string(ending)); });
 }
 
 bool turns_off(const std::string& name) { return has_part(name, {"NO", "SKIP", "DISABLE", "WITHOUT"}); }

@@ -1,5 +1,5 @@
 about: Causal depthwise convolution, for Mamba
-tested: Not run
+tested: Built for 9.0, audited, published and installed with pip; usage check without a GPU
 component:
   sdist: causal-conv1d
   ref: 1.7.0

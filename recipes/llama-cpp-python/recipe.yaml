@@ -1,5 +1,5 @@
 about: llama.cpp with its CUDA back end, from Python
-tested: Not run
+tested: Built for 9.0 with -DGGML_CUDA_FA=OFF to save time, audited, published and installed with pip; usage check without a GPU
 component:
   sdist: llama-cpp-python
   ref: 0.3.38

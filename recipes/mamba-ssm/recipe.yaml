@@ -1,5 +1,5 @@
 about: The Mamba state-space models
-tested: Not run
+tested: Built for 9.0, audited, published and installed with pip; usage check without a GPU
 component:
   sdist: mamba-ssm
   ref: 2.3.2.post1

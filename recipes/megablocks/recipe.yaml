@@ -1,5 +1,5 @@
 about: Mixtures of experts without dropped tokens
-tested: Not run
+tested: Built for 9.0, audited, published and installed with pip; usage check without a GPU
 component:
   sdist: megablocks
   ref: 0.10.0

@@ -1,6 +1,6 @@
 """Each recipe for a source release, against real torch. `-k NAME` chooses one."""
 
-import ctypes.util
+import ctypes
 
 import pytest
 from support.recipes import TOOLKIT, TORCH, add_recipe, pip_install, python_with, run_usage_check
@@ -37,7 +37,9 @@ def test_llama_cpp_python(wheelhouse, tmp_path):
     python, _ = build_and_install(wheelhouse, tmp_path, "llama-cpp-python", extra_env=smaller)
     # torch has brought CUDA's libraries.
     folders = [*tmp_path.glob("venv/lib/*/site-packages/nvidia/cu13/lib")]
-    if not ctypes.util.find_library("cuda"):
+    try:
+        ctypes.CDLL("libcuda.so.1")
+    except OSError:
         folders.append(tmp_path)
         (tmp_path / "libcuda.so.1").symlink_to(next(tmp_path.glob("cache/**/stubs/libcuda.so")))
     run_usage_check(wheelhouse, python, "llama-cpp-python", LD_LIBRARY_PATH=":".join(map(str, folders)))
