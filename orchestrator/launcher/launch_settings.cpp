@@ -1,5 +1,6 @@
 #include "launcher/launch_settings.hpp"
 
+#include "host/machine.hpp"
 #include "os/files.hpp"
 #include "os/quoting.hpp"
 #include "os/text.hpp"
@@ -87,9 +88,12 @@ void LaunchSettings::install(Environment& environment) const {
     write_file(own_packages / "wheelhouse_launcher.py", kPythonHook);
     write_file(own_packages / "wheelhouse-launcher.pth", "import wheelhouse_launcher\n");
   }
-  for (const char* name : {"c++", "g++", "cc", "gcc"}) {
+  // setuptools takes the compiler that Python was built with, which Debian and Ubuntu name in full.
+  const std::string triplet = host_arch() + "-linux-gnu-";
+  for (const std::string& name :
+       std::vector<std::string>{"c++", "g++", "cc", "gcc", triplet + "g++", triplet + "gcc"}) {
     if (find_program(name, environment["PATH"])) {
-      write_script(shims() / name, launch + " " + name);
+      write_script(shims() / name, fmt::format("{} {}", launch, name));
     }
   }
 

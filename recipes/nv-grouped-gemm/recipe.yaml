@@ -1,5 +1,5 @@
 about: Grouped matrix products, for mixtures of experts
-tested: Not run
+tested: Built for 9.0, audited, published and installed with pip; usage check without a GPU
 component:
   sdist: nv-grouped-gemm
   ref: 1.1.4.post8

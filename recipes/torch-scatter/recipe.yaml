@@ -1,5 +1,5 @@
 about: Scatter and segment reductions, for graph networks
-tested: Not run
+tested: Built for 9.0, audited, published and installed with pip; usage check without a GPU
 component:
   sdist: torch-scatter
   ref: 2.1.2

@@ -6,7 +6,7 @@ import pytest
 from support.extensions import function, hits, kernel, second_python
 from support.fake_torch import make_fake_torch
 from support.program import PYTHON, ROOT
-from support.repository import target
+from support.repository import ARCH, target
 
 HOST = "C and C++"
 
@@ -70,6 +70,13 @@ def test_a_cmake_build_is_reused_by_the_second_python(wheelhouse):
     assert hits(wheelhouse("build", "--python", PYTHON).stderr) == (0, 2)
     second = wheelhouse("build", "--python", other).stderr
     assert (hits(second), "src/module.cu" in second) == ((1, 2), True)
+
+
+@pytest.mark.skipif(not shutil.which(f"{ARCH}-linux-gnu-g++"), reason="only Debian's family has that name")
+def test_the_compiler_that_debians_python_names_is_cached_too(extension):
+    extension.commit({"a.cpp": "int a;\n"})
+    extension.builder(f"{ARCH}-linux-gnu-g++ -c a.cpp -o a.o")
+    assert [hits(extension.build().stderr, HOST) for _ in range(2)] == [(0, 1), (1, 1)]
 
 
 def test_remote_storage_is_shared_between_machines(extension, tmp_path):

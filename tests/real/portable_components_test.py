@@ -4,7 +4,7 @@ import subprocess
 import sys
 
 import pytest
-from support.binaries import LINUX
+from support.binaries import LINUX, compile_library
 from support.components import SHIPPED, offer_wheel, published, use_component
 from support.repository import wheel_member
 from support.serving import serving_folder
@@ -30,13 +30,19 @@ def test_flashinfer(wheelhouse, tmp_path):
         [*download, "--dest", index / "flashinfer-cubin", f"flashinfer-cubin=={version}"], check=True
     )
     cache = f"__version__ = '{version}+cu130'\ndef get_jit_cache_dir():\n    return __path__[0]\n"
-    files = {"flashinfer_jit_cache/__init__.py": cache}
+    # Like the real kernels, it leaves these to apache-tvm-ffi, and neither links nor requires that.
+    symbols = ("TVMFFIErrorSetRaisedFromCStr", "TVMFFIEnvGetStream")
+    calls = "".join(f'extern "C" void {name}(); void call_{name}() {{ {name}(); }}' for name in symbols)
+    files = {
+        "flashinfer_jit_cache/__init__.py": cache,
+        "flashinfer_jit_cache/norm.so": compile_library(tmp_path, calls),
+    }
     offer_wheel(index / "cu130", "flashinfer-jit-cache", f"{version}+cu130", tag=LINUX, files=files)
 
     with serving_folder(index) as url:
         variables = {"FLASHINFER_WHEEL_INDEX": url, "TARGET_ARCH": "x86_64"}
         use_component(wheelhouse, "flashinfer", sdist="flashinfer-python", ref=version, extra_env=variables)
-        wheelhouse("up", timeout=3600)
+        assert "TVMFFI" not in wheelhouse("up", timeout=3600).stderr
     wheels = published(wheelhouse)
     assert len(wheels) == 3
     # Kernels that are compiled at run time need these headers.
