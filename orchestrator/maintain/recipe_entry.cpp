@@ -87,6 +87,10 @@ NewEntry entry_from_recipe(const Config& config, const Row& draft, const Recipe&
   const std::vector<Target>& matrix = config.build_matrix;
   YamlNode given = recipe.entry;
   fit_gpus(given, overrides.gpu_list, matrix);
+  if (draft.component.ref != recipe.version()) {
+    // Nothing has compared that version's machine code.
+    remove_key(given, "ptx_from");
+  }
 
   NewEntry entry(draft);
   for (YamlNode& value : given.children) {

@@ -8,9 +8,11 @@ component:
   # Its setup.py knows only these four. With any other, enforce_arch_list adds the target.
   torch_cuda_arch_list: "8.0;9.0;10.0;12.0"
   enforce_arch_list: true
+  ptx_from: {"9.0": "8.0", "12.0": "10.0"}
   max_jobs: auto
   shards: 8
   arch_overrides:
     aarch64:
       torch_cuda_arch_list: "9.0;10.0"
+      ptx_from: null
       shards: 4

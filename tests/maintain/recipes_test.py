@@ -74,6 +74,15 @@ def test_a_recipe_is_fitted_to_the_matrix(wheelhouse, refused):
 
 
 @pytest.mark.parametrize(
+    ("arguments", "pairs"),
+    [(["--gpus", "8.0 9.0 12.0"], {"9.0": "8.0"}), (["--gpus", "9.0"], None), (["--ref", "2.8.2"], None)],
+)
+def test_ptx_is_shared_only_as_it_was_compared(wheelhouse, versions, arguments, pairs):
+    wheelhouse("add", "flash-attn", *arguments)
+    assert entries(versions)["flash-attn"].get("ptx_from") == pairs
+
+
+@pytest.mark.parametrize(
     ("name", "advice"),
     [
         ("mamba", "did you mean mamba-ssm?"),
