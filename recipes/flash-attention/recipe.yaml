@@ -1,5 +1,5 @@
 about: FlashAttention 2, from its git repository
-tested: Not run
+tested: Never fetched from git. Its builder and ptx_from are those of flash-attn, which was run in part
 component:
   url: https://github.com/Dao-AILab/flash-attention.git
   ref: v2.8.3

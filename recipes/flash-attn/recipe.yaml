@@ -1,5 +1,5 @@
 about: FlashAttention 2, from its source release
-tested: Not run
+tested: Not built to its end. 4 of its 72 CUDA files, with four DISABLE switches, to an audited wheel and the usage check without a GPU; ptx_from gives the same machine code in those and in one backward file
 component:
   sdist: flash-attn
   ref: 2.8.3
@@ -8,6 +8,7 @@ component:
   # Its setup.py knows only these four. With any other, enforce_arch_list adds the target.
   torch_cuda_arch_list: "8.0;9.0;10.0;12.0"
   enforce_arch_list: true
+  # Its own sources ask only whether the GPU is at least 7.5 or 8.0.
   ptx_from: {"9.0": "8.0", "12.0": "10.0"}
   max_jobs: auto
   shards: 8

@@ -1,5 +1,5 @@
 about: Clustering and neighbour search, for graph networks
-tested: Not run
+tested: Built for 9.0, audited, published and installed with pip; usage check without a GPU
 component:
   sdist: torch-cluster
   ref: 1.6.3

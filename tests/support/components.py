@@ -18,6 +18,8 @@ def use_component(wheelhouse, name, **changes):
     """Writes a repository with one row: the component's x86_64 entry, for this machine's CPU and Python."""
     shutil.copytree(ROOT / "build_scripts", wheelhouse.folder / "build_scripts", dirs_exist_ok=True)
     left_out = ("url", "arch_overrides", "arches", "python_versions", "runs_on", "shards")
+    if "torch_cuda_arch_list" in changes:
+        left_out += ("ptx_from",)
     entry = {key: value for key, value in SHIPPED[name].items() if key not in left_out}
     changes["extra_env"] = entry.get("extra_env", {}) | changes.get("extra_env", {})
     # Any Python builds a portable row, but the row's own must be one that its wheels support.
