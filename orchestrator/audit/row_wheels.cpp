@@ -105,8 +105,11 @@ std::vector<AuditSummary> audit_row_wheels(const Config& config, const Row& row,
   std::vector<std::string> errors = naming_problems(config, row, file_names);
 
   AuditOptions options = environment;
-  options.companion_requirements = requirements_of_all(wheels);
-  std::ranges::copy(absent_packages(row, file_names), std::back_inserter(options.companion_requirements));
+  // Only the check of symbols reads them.
+  if (!options.against.empty() || !options.library_folders.empty()) {
+    options.companion_requirements = requirements_of_all(wheels);
+    std::ranges::copy(absent_packages(row, file_names), std::back_inserter(options.companion_requirements));
+  }
   std::vector<AuditSummary> summaries = audit_each(row, wheels, options);
   for (size_t index = 0; index < wheels.size(); ++index) {
     for (const Problem& problem : summaries[index].problems) {

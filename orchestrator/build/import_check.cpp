@@ -235,6 +235,7 @@ ImportCheck check_imports(const Config& config, const Row& row, const Built& bui
 
   if (modules.empty()) {
     add_to_index(index, built);
+    // The Python that built a portable row may not be one that pip would install its wheels into.
     const Words for_row = row.component.portable ? Words{"--python-version", row.target.python} : Words{};
     install_alone(installer, file_url(index),
                   Words{"--python", toolchain.python, "--target", environment.folder} + for_row + pins);

@@ -1,10 +1,11 @@
 #include "launcher/ptx_comparison.hpp"
 
 #include <algorithm>
-#include <tuple>
+#include <utility>
 
 #include "audit/symbol_names.hpp"
 #include "launcher/stable_paths.hpp"
+#include "launcher/step_call.hpp"
 #include "launcher/target_choice.hpp"
 #include "os/files.hpp"
 #include "os/text.hpp"
@@ -23,7 +24,7 @@ constexpr size_t kInstructionSize = 16;
 
 /// Thrust and CUB put the list of front ends into names, and ptx_from shortens that list.
 std::string without_list(std::string_view name, std::string_view arch_list) {
-  const std::string mark = "_SM_" + replace_all(arch_list, ",", "_");
+  const std::string mark = mark_of_list(arch_list);
   const size_t symbol = name.find("._Z") + 1;
   if (symbol == 0 || !contains(name, mark)) {
     return std::string(name);

@@ -62,7 +62,7 @@ std::string target_of(const Arguments& options) {
 /// CUB_300001_SM_800_900. Any other use of the list leaves a difference in the input, and so gives a miss.
 std::set<std::string> namespaces_named_after(std::string_view arch_list, std::string_view code) {
   constexpr std::string_view kOpening = "inline namespace ";
-  const std::string mark = "_SM_" + replace_all(arch_list, ",", "_");
+  const std::string mark = mark_of_list(arch_list);
   std::set<std::string> names;
   for (size_t at = code.find(kOpening); at != std::string_view::npos; at = code.find(kOpening, at + 1)) {
     const std::string_view rest = code.substr(at + kOpening.size());
@@ -91,12 +91,14 @@ std::string read_front_end(SortedArguments& sorted, std::string_view arch_list, 
     call.names.add(std::to_string(name.size()) + name);
     call.names.add(name);
     namespaces.add(name);
-    counted += replace_all(name, "_SM_" + replace_all(arch_list, ",", "_"), "_SM") + "\n";
+    counted += replace_all(name, mark_of_list(arch_list), "_SM") + "\n";
   }
   return counted + namespaces.taken_out(code);
 }
 
 }  // namespace
+
+std::string mark_of_list(std::string_view arch_list) { return "_SM_" + replace_all(arch_list, ",", "_"); }
 
 std::string VaryingNames::taken_out(std::string text) const {
   for (size_t i = 0; i < names_.size(); ++i) {

@@ -8,6 +8,9 @@
 
 namespace wheelhouse {
 
+/// What Thrust and CUB put into names for that __CUDA_ARCH_LIST__, as in "_SM_800_900".
+std::string mark_of_list(std::string_view arch_list);
+
 /// Names that differ between two compiles of the same code, and change nothing in the output but themselves.
 class VaryingNames {
  public:

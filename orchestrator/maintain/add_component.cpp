@@ -162,14 +162,10 @@ Addition from_source(const Config& config, const AddRequest& request) {
 }
 
 Addition from_recipe(const Config& config, const AddRequest& request, const Recipe& recipe) {
-  const auto text_of = [&](std::string_view key) {
-    const YamlNode* node = recipe.entry.find(key);
-    return node == nullptr ? "" : node->text;
-  };
   const Row draft{.component = {.name = request.name,
                                 .ref = request.ref.empty() ? recipe.version() : request.ref,
-                                .url = text_of("url"),
-                                .sdist = text_of("sdist")},
+                                .url = text_in(recipe.entry, "url"),
+                                .sdist = text_in(recipe.entry, "sdist")},
                   .settings = {.builder = choose_builder(config, request)}};
   Addition addition{entry_from_recipe(config, draft, recipe, request.overrides), draft.settings.builder};
   if (!find_builder(config.root, addition.builder)) {

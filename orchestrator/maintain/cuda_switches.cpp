@@ -36,7 +36,7 @@ std::set<std::string> quoted_capitals(std::string_view code) {
 CudaSwitches switches_in_setup_script(std::string_view code) {
   CudaSwitches switches;
   for (const std::string& line : split(code, '\n')) {
-    // Projects wrap these two in helpers, as in get_env("...").
+    // Projects wrap environ and getenv in helpers, as in get_env("...").
     if (!contains(to_lower(line), "env")) {
       continue;
     }

@@ -16,15 +16,11 @@ Recipe read_recipe(const fs::path& file, std::string_view text) {
   Problems problems;
   const YamlNode root = parse_yaml(text, file, problems).root;
   problems.throw_if_any(file, text);
-  const auto text_of = [&](std::string_view key) {
-    const YamlNode* node = root.find(key);
-    return node == nullptr ? "" : node->text;
-  };
   return {.name = file.parent_path(),
-          .about = text_of("about"),
-          .tested = text_of("tested"),
-          .requires_python = text_of("requires_python"),
-          .fits_every_python = text_of("fits_every_python") == "true",
+          .about = text_in(root, "about"),
+          .tested = text_in(root, "tested"),
+          .requires_python = text_in(root, "requires_python"),
+          .fits_every_python = text_in(root, "fits_every_python") == "true",
           .entry = *root.find("component")};
 }
 
@@ -47,6 +43,11 @@ bool is_near(const std::string& typed, const std::string& name) {
 }
 
 }  // namespace
+
+std::string text_in(const YamlNode& map, std::string_view key) {
+  const YamlNode* node = map.find(key);
+  return node == nullptr ? "" : node->text;
+}
 
 std::string_view Recipe::file(std::string_view file_name) const {
   return recipe_files().at(fmt::format("{}/{}", name, file_name));

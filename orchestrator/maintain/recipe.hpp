@@ -24,6 +24,9 @@ struct Recipe {
   std::string_view file(std::string_view file_name) const;
 };
 
+/// The value of a key of a recipe or its entry. Empty if it lacks the key.
+std::string text_in(const YamlNode& map, std::string_view key);
+
 /// Sorted by name.
 const std::vector<Recipe>& all_recipes();
 

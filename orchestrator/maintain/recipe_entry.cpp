@@ -11,11 +11,6 @@ namespace {
 constexpr const char* kGpuList = "torch_cuda_arch_list";
 constexpr const char* kFromRecipe = "the recipe";
 
-bool is_set(const YamlNode& map, std::string_view key, std::string_view value) {
-  const YamlNode* node = map.find(key);
-  return node != nullptr && node->text == value;
-}
-
 void remove_key(YamlNode& map, std::string_view key) {
   std::erase_if(map.children, [&](const YamlNode& value) { return value.key == key; });
 }
@@ -70,7 +65,7 @@ void apply(const EntryOverrides& overrides, NewEntry& entry) {
   if (!overrides.gpu_list.empty()) {
     entry.choose(yaml_scalar(kGpuList, overrides.gpu_list), kAsked);
     if (entry.node.find("enforce_arch_list") == nullptr &&
-        !is_set(entry.node, "verify_wheel_archs", "false")) {
+        text_in(entry.node, "verify_wheel_archs") != "false") {
       entry.choose(yaml_boolean("enforce_arch_list", true), "it picks its own targets otherwise");
     }
   }
@@ -103,14 +98,14 @@ NewEntry entry_from_recipe(const Config& config, const Row& draft, const Recipe&
     }
     const bool is_emptied = value.kind == YamlNode::Kind::map && value.children.empty();
     if (entry.node.find(value.key) == nullptr && !is_emptied) {
-      const bool is_shortened = value.key == kGpuList && !is_set(recipe.entry, kGpuList, value.text);
+      const bool is_shortened = value.key == kGpuList && text_in(recipe.entry, kGpuList) != value.text;
       entry.choose(value, is_shortened ? "those of the recipe that the matrix's CUDA knows" : kFromRecipe);
     }
   }
   apply(overrides, entry);
   const SameWheel same = recipe.fits_every_python ? SameWheel::every_python : SameWheel::none;
   entry.choose_rows(matrix, recipe.requires_python,
-                    is_set(entry.node, "portable", "true") ? SameWheel::every_row : same);
+                    text_in(entry.node, "portable") == "true" ? SameWheel::every_row : same);
   return entry;
 }
 
