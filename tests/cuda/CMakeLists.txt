@@ -42,7 +42,8 @@ function(plant_fault name header right wrong symptom)
 endfunction()
 
 plant_fault(missing_barrier cuda/device/counting.cuh "sync_block();  // All tokens are counted." "" "wrong result")
+# A rank that reads a header too early may also wait for rows that never come.
 plant_fault(early_signal cuda/device/signals.cuh "enqueue(job, link.ring, command);"
   "Command first = command; first.size = 0; command.amount = 0; enqueue(job, link.ring, first); enqueue(job, link.ring, command);"
-  "wrong result|must make the same calls|AddressSanitizer|runtime error")
+  "wrong result|must make the same calls|did not answer|AddressSanitizer|runtime error")
 plant_fault(group_of_eight cuda/device/dispatch.cuh "group * context().lanes" "group * 8" "wrong result|did not answer|AddressSanitizer|runtime error")
