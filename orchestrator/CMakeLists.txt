@@ -1,11 +1,13 @@
 # Lowest first. A folder may use only the folders before it; tests/layers_test.py holds it to that.
-set(layers os wheel config matrix host audit source store plan launcher build index doctor workflow maintain)
+set(layers os net wheel config matrix host audit source store plan launcher toolchain jobs index site compat
+  executor doctor maintain)
 
-set(os_libraries fmt::fmt nlohmann_json::nlohmann_json OpenSSL::Crypto CURL::libcurl Threads::Threads)
+set(os_libraries fmt::fmt nlohmann_json::nlohmann_json OpenSSL::Crypto Threads::Threads)
+set(net_libraries CURL::libcurl)
 set(wheel_libraries PkgConfig::zip PkgConfig::elf PkgConfig::isal PkgConfig::lz4 PkgConfig::zstd)
 set(config_libraries PkgConfig::yaml)
 set(source_libraries PkgConfig::git2 PkgConfig::archive)
-set(index_libraries PkgConfig::microhttpd)
+set(site_libraries PkgConfig::microhttpd)
 set(maintain_libraries PkgConfig::toml)
 
 set(below "")
@@ -20,8 +22,8 @@ foreach(layer IN LISTS layers)
   endif()
 endforeach()
 
-wheelhouse_embed(wheelhouse_index site_assets "${CMAKE_CURRENT_SOURCE_DIR}/index/assets" *)
-wheelhouse_embed(wheelhouse_workflow workflow_templates "${PROJECT_SOURCE_DIR}/workflows" *)
+wheelhouse_embed(wheelhouse_site site_assets "${CMAKE_CURRENT_SOURCE_DIR}/site/assets" *)
+wheelhouse_embed(wheelhouse_executor workflow_templates "${PROJECT_SOURCE_DIR}/workflows" *)
 wheelhouse_embed(wheelhouse_maintain shipped_scripts "${PROJECT_SOURCE_DIR}/build_scripts" *.sh)
 wheelhouse_embed(wheelhouse_maintain recipe_files "${PROJECT_SOURCE_DIR}/recipes" *)
 

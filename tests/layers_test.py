@@ -26,7 +26,7 @@ def test_no_two_headers_define_a_type_of_one_name():
     definition = re.compile(r"^(?:struct|class|enum class) (\w+)[^;\n]*\{", re.MULTILINE)
     names = [
         name
-        for header in ROOT.glob("orchestrator/*/*.hpp")
+        for header in ORCHESTRATOR.rglob("*.hpp")
         for name in definition.findall(header.read_text())
     ]
     assert [name for name in names if names.count(name) > 1] == []

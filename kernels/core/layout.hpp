@@ -72,7 +72,7 @@ class Layout {
   Extent nvl_buffer() const { return nvl_; }
   Extent rdma_buffer() const { return rdma_; }
 
-  Handshake farewell(int peer) const { return handshake(control_.offset, topology_.ranks() + peer); }
+  Handshake shutdown_signal(int peer) const { return handshake(control_.offset, topology_.ranks() + peer); }
   Handshake meeting(int peer) const { return handshake(control_.offset, peer); }
   /// Two of each, used in turn.
   Extent meeting_inbox(int peer, uint64_t turn) const;

@@ -14,7 +14,7 @@ namespace {
 /// Stays, polling, until the peers have what we sent and have finished too: some providers move a peer's
 /// writes only while their target polls. A peer that is late or lost is no error here.
 void take_leave(Mesh& mesh, const LowLatencyExchange& exchange) {
-  const auto limit = std::min(mesh.options().timeout, kLongestFarewell);
+  const auto limit = std::min(mesh.options().timeout, kLongestShutdown);
   const Layout& layout = mesh.layout();
   std::vector<int> peers = exchange.active_peers();
   const auto drop = [&](const LostPeers& lost) {
@@ -22,10 +22,10 @@ void take_leave(Mesh& mesh, const LowLatencyExchange& exchange) {
   };
   drop(await_quiet(mesh, limit, peers));
   for (const int peer : peers) {
-    ++mesh.counter(layout.farewell(peer).ours);
-    mesh.signal(peer, mesh.path_to(peer), layout.farewell(mesh.rank()).theirs, 1);
+    ++mesh.counter(layout.shutdown_signal(peer).ours);
+    mesh.signal(peer, mesh.path_to(peer), layout.shutdown_signal(mesh.rank()).theirs, 1);
   }
-  drop(await_handshakes(mesh, limit, peers, [&](int peer) { return layout.farewell(peer); }));
+  drop(await_handshakes(mesh, limit, peers, [&](int peer) { return layout.shutdown_signal(peer); }));
   drop(await_quiet(mesh, std::min(limit, kLongestConfirmation), peers));
 }
 
@@ -38,7 +38,7 @@ CpuBuffer::CpuBuffer(BufferOptions options, const AllGather& all_gather)
 CpuBuffer::~CpuBuffer() {
   try {
     destroy();
-  } catch (...) {  // NOLINT(bugprone-empty-catch): an interrupt in the farewell; all is freed regardless.
+  } catch (...) {  // NOLINT(bugprone-empty-catch): an interrupt in the shutdown; all is freed regardless.
   }
 }
 

@@ -68,7 +68,7 @@ void CudaBuffer::destroy() {
 
 void CudaBuffer::take_leave() const {
   using Clock = std::chrono::steady_clock;
-  const auto limit = std::min(mesh_->options().timeout, kLongestFarewell);
+  const auto limit = std::min(mesh_->options().timeout, kLongestShutdown);
   cuda::Job job = launcher_->job({}, placement_.stream);
   job.context.timeout_ns = std::chrono::nanoseconds(limit).count();
   launcher_->launch(cuda::TakeLeave{job}, launcher_->blocks(1), placement_.stream);

@@ -95,7 +95,7 @@ void Launcher::upload_tables() {
   const int lane = context_.lane();
   std::vector<Mailbox> meetings;
   std::vector<Mailbox> low_latency;
-  std::vector<Signals> farewells;
+  std::vector<Signals> shutdown_signals;
   std::vector<Signals> barriers;
   std::vector<PipeEnds> lane_pipes(topology.ranks());
   std::vector<PipeEnds> group_pipes(topology.groups());
@@ -104,7 +104,7 @@ void Launcher::upload_tables() {
     const Link quick = mesh_.low_latency_link_to(peer);
     meetings.push_back(mailbox_for(mesh_, signals_for(mesh_, link, &Layout::meeting), &Layout::meeting_inbox,
                                    &Layout::meeting_outbox));
-    farewells.push_back(signals_for(mesh_, link, &Layout::farewell));
+    shutdown_signals.push_back(signals_for(mesh_, link, &Layout::shutdown_signal));
     low_latency.push_back(mailbox_for(mesh_, signals_for(mesh_, quick, &Layout::low_latency_incoming),
                                       &Layout::low_latency_inbox, &Layout::low_latency_outbox));
     barriers.push_back(signals_for(mesh_, quick, &Layout::low_latency_barrier));
@@ -123,7 +123,7 @@ void Launcher::upload_tables() {
   }
   Runtime& runtime = mesh_.runtime();
   context_.meetings = keep<Mailbox>(Memory::on_device(runtime, meetings));
-  context_.farewells = keep<Signals>(Memory::on_device(runtime, farewells));
+  context_.shutdown_signals = keep<Signals>(Memory::on_device(runtime, shutdown_signals));
   context_.low_latency = keep<Mailbox>(Memory::on_device(runtime, low_latency));
   context_.barriers = keep<Signals>(Memory::on_device(runtime, barriers));
   context_.lane_pipes = keep<PipeEnds>(Memory::on_device(runtime, lane_pipes));

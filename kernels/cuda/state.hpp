@@ -161,7 +161,7 @@ struct Context {
   const uint64_t* is_unreachable = nullptr;
   int32_t* masks = nullptr;
   const Mailbox* meetings = nullptr;
-  const Signals* farewells = nullptr;
+  const Signals* shutdown_signals = nullptr;
   const Mailbox* low_latency = nullptr;
   const Signals* barriers = nullptr;
   Parcel* outgoing = nullptr;

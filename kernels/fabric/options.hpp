@@ -15,8 +15,8 @@ namespace wheelhouse::ep {
 using AllGather = std::function<std::vector<std::string>(const std::string&)>;
 
 /// How long a buffer that is destroyed waits for its peers.
-constexpr std::chrono::milliseconds kLongestFarewell = std::chrono::seconds(5);
-/// How long it then waits for its own farewells to land. A peer may close before it has confirmed one.
+constexpr std::chrono::milliseconds kLongestShutdown = std::chrono::seconds(5);
+/// How long it then waits for its own shutdown signals to land. A peer may close before it has confirmed one.
 constexpr std::chrono::milliseconds kLongestConfirmation(200);
 
 struct BufferOptions {

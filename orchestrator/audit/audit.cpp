@@ -26,7 +26,7 @@ void describe_binaries(std::vector<Binary>& binaries, WheelReport& report) {
   report.summary.ptx_archs = archs_of(all_code, GpuCodeKind::ptx);
 }
 
-bool check_interpreter(const WheelName& name, const Surroundings& around, Findings& findings) {
+bool check_interpreter(const WheelName& name, const LibraryEnvironment& around, Findings& findings) {
   if (around.python_version.empty() ||
       (name.fits_python(around.python_version) && name.fits_arch(around.python_machine))) {
     return true;
@@ -36,7 +36,7 @@ bool check_interpreter(const WheelName& name, const Surroundings& around, Findin
   return false;
 }
 
-void run_checks(const AuditOptions& options, const std::optional<Surroundings>& surroundings,
+void run_checks(const AuditOptions& options, const std::optional<LibraryEnvironment>& environment,
                 WheelReport& report, Findings& findings) {
   const ZipReader wheel(report.file);
   const WheelName name = WheelName::parse(report.file.filename().string());
@@ -50,12 +50,12 @@ void run_checks(const AuditOptions& options, const std::optional<Surroundings>& 
   for (const Binary& binary : binaries) {
     check_platform(binary, name, options.max_glibc, findings);
   }
-  if (surroundings && (binaries.empty() || check_interpreter(name, *surroundings, findings))) {
+  if (environment && (binaries.empty() || check_interpreter(name, *environment, findings))) {
     const MetadataFields metadata(wheel.read(dist_info_folder(wheel) + "/METADATA"));
     std::vector<std::string> requirements = metadata.all("Requires-Dist");
     requirements.insert(requirements.end(), options.companion_requirements.begin(),
                         options.companion_requirements.end());
-    check_symbols(binaries, requirements, *surroundings, findings);
+    check_symbols(binaries, requirements, *environment, findings);
     report.symbols_checked = true;
   }
 }
@@ -63,14 +63,14 @@ void run_checks(const AuditOptions& options, const std::optional<Surroundings>& 
 }  // namespace
 
 WheelReport audit_wheel(const fs::path& wheel, const AuditOptions& options) {
-  std::optional<Surroundings> surroundings;
+  std::optional<LibraryEnvironment> environment;
   if (!options.against.empty() || !options.library_folders.empty()) {
-    surroundings.emplace(options);
+    environment.emplace(options);
   }
   WheelReport report{.file = wheel};
   Findings findings;
   try {
-    run_checks(options, surroundings, report, findings);
+    run_checks(options, environment, report, findings);
   } catch (const Error& error) {
     findings.error("unreadable", "{}", error.what());
   }

@@ -16,8 +16,8 @@ bool satisfies(const ElfSymbol& offered, const ElfSymbol& wanted) {
 
 }  // namespace
 
-Linker::Linker(const std::vector<Binary>& wheel, const Surroundings& surroundings, std::string machine)
-    : wheel_(wheel), surroundings_(surroundings), machine_(std::move(machine)) {
+Linker::Linker(const std::vector<Binary>& wheel, const LibraryEnvironment& environment, std::string machine)
+    : wheel_(wheel), environment_(environment), machine_(std::move(machine)) {
   for (const Binary& binary : wheel) {
     if (binary.elf && binary.report.machine == machine_) {
       by_name_.emplace(binary.file_name(), &binary);
@@ -44,7 +44,7 @@ const Binary* Linker::open(const fs::path& file) {
 const Binary* Linker::find_library(const std::string& name) {
   const std::string file_name = fs::path(name).filename();
   const auto [entry, is_new] = by_name_.try_emplace(file_name);
-  for (const fs::path& place : is_new ? surroundings_.find_library(file_name) : std::vector<fs::path>()) {
+  for (const fs::path& place : is_new ? environment_.find_library(file_name) : std::vector<fs::path>()) {
     entry->second = entry->second != nullptr ? entry->second : open(place);
   }
   return entry->second;

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "audit/binary.hpp"
-#include "audit/surroundings.hpp"
+#include "audit/library_environment.hpp"
 
 namespace wheelhouse {
 
@@ -14,7 +14,7 @@ class Linker {
  public:
   using Scope = std::vector<const Binary*>;
 
-  Linker(const std::vector<Binary>& wheel, const Surroundings& surroundings, std::string machine);
+  Linker(const std::vector<Binary>& wheel, const LibraryEnvironment& environment, std::string machine);
 
   /// The wheel's own first. Null if there is none.
   const Binary* find_library(const std::string& name);
@@ -34,7 +34,7 @@ class Linker {
   const Exports& exports_of(const Binary& library);
 
   const std::vector<Binary>& wheel_;
-  const Surroundings& surroundings_;
+  const LibraryEnvironment& environment_;
   std::string machine_;
   std::map<std::string, const Binary*> by_name_;
   std::map<fs::path, std::unique_ptr<Binary>> opened_;

@@ -13,8 +13,8 @@ namespace wheelhouse {
 namespace {
 
 constexpr size_t kSymbolsShown = 3;
-/// Looking for a namesake reads every table again.
-constexpr size_t kMostNamesakeSearches = 16;
+/// Looking for a similar symbol reads every table again.
+constexpr size_t kMostSimilarSearches = 16;
 
 bool is_driver_library(std::string_view name) {
   return name.starts_with("libcuda.so") || name.starts_with("libnvidia-");
@@ -32,14 +32,14 @@ bool is_torch_library(std::string_view name) {
 }
 
 /// An exported overload of a missing function, which shows what has changed.
-struct Namesake {
+struct SimilarSymbol {
   const Binary* library = nullptr;
   std::string_view name;
 };
 
-Namesake find_namesake(const Linker::Scope& scope, std::string_view missing) {
+SimilarSymbol find_similar(const Linker::Scope& scope, std::string_view missing) {
   const std::string_view prefix = overload_prefix(missing);
-  Namesake best;
+  SimilarSymbol best;
   const auto distance = [&](std::string_view name) {
     return std::abs(std::ssize(name) - std::ssize(missing));
   };
@@ -77,16 +77,16 @@ std::string describe(const std::vector<ElfSymbol>& symbols) {
 class SymbolCheck {
  public:
   SymbolCheck(const std::vector<Binary>& binaries, const std::vector<std::string>& requirements,
-              const Surroundings& surroundings, const std::string& machine)
-      : surroundings_(surroundings),
-        linker_(binaries, surroundings, machine),
+              const LibraryEnvironment& environment, const std::string& machine)
+      : environment_(environment),
+        linker_(binaries, environment, machine),
         scope_(linker_.wheel_scope()),
         has_system_libraries_(machine == host_arch()) {
-    linker_.add_to_scope(scope_, surroundings.preloaded);
+    linker_.add_to_scope(scope_, environment.preloaded);
     for (const std::string& line : requirements) {
       const std::string package = normalize_package_name(line.substr(0, line.find_first_of(" <>=!~;[(@")));
-      if (surroundings.packages.contains(package)) {
-        linker_.add_to_scope(scope_, surroundings.libraries_of(package));
+      if (environment.packages.contains(package)) {
+        linker_.add_to_scope(scope_, environment.libraries_of(package));
       } else if (!contains(split_once(line, ";").second, "extra") &&
                  std::ranges::count(absent_packages_, package) == 0) {
         absent_packages_.push_back(package);
@@ -101,22 +101,22 @@ class SymbolCheck {
     const bool lacks_library = check_needed(binary, absent, findings);
 
     std::vector<ElfSymbol> certain;
-    std::vector<ElfSymbol> doubtful;
+    std::vector<ElfSymbol> uncertain;
     binary.elf->for_each_symbol([&](const ElfSymbol& symbol, int /*index*/) {
       if (symbol.is_defined || symbol.is_weak || is_out_of_sight(symbol) ||
           linker_.resolves(scope_, symbol)) {
         return;
       }
       const bool might_be_elsewhere = lacks_library || !absent_packages_.empty();
-      (might_be_elsewhere && !has_known_home(symbol) ? doubtful : certain).push_back(symbol);
+      (might_be_elsewhere && !has_known_home(symbol) ? uncertain : certain).push_back(symbol);
     });
     if (!certain.empty()) {
       findings.error("undefined-symbol", "{} needs {}, which nothing defines. {}", binary.report.path,
                      describe(certain), likely_cause(certain));
     }
-    if (!doubtful.empty() && !lacks_library) {
+    if (!uncertain.empty() && !lacks_library) {
       findings.warning("undefined-symbol", "{} needs {}, which nothing here defines{}", binary.report.path,
-                       describe(doubtful), absent_packages_hint());
+                       describe(uncertain), absent_packages_hint());
     }
   }
 
@@ -152,7 +152,7 @@ class SymbolCheck {
   /// Whether it belongs to the driver, to an interpreter that was not given, or to another CPU's system.
   bool is_out_of_sight(const ElfSymbol& symbol) const {
     return is_driver_symbol(symbol.name) ||
-           (surroundings_.python_version.empty() && is_python_symbol(symbol.name)) ||
+           (environment_.python_version.empty() && is_python_symbol(symbol.name)) ||
            (!has_system_libraries_ && is_system_library(symbol.version.library));
   }
 
@@ -164,21 +164,21 @@ class SymbolCheck {
     if (is_torch_symbol(symbol.name)) {
       return has_torch_;
     }
-    return is_python_symbol(symbol.name) || namesake_of(symbol).library != nullptr;
+    return is_python_symbol(symbol.name) || similar_to(symbol).library != nullptr;
   }
 
-  Namesake namesake_of(const ElfSymbol& symbol) {
+  SimilarSymbol similar_to(const ElfSymbol& symbol) {
     const std::string_view prefix = overload_prefix(symbol.name);
-    if (!prefix.empty() && !namesakes_.contains(prefix) && namesakes_.size() < kMostNamesakeSearches) {
-      namesakes_[prefix] = find_namesake(scope_, symbol.name);
+    if (!prefix.empty() && !similar_.contains(prefix) && similar_.size() < kMostSimilarSearches) {
+      similar_[prefix] = find_similar(scope_, symbol.name);
     }
-    return namesakes_.contains(prefix) ? namesakes_[prefix] : Namesake();
+    return similar_.contains(prefix) ? similar_[prefix] : SimilarSymbol();
   }
 
   std::string torch_name() const {
-    const auto info = surroundings_.packages.find("torch");
-    return info == surroundings_.packages.end() ? "this torch"
-                                                : replace_all(info->second.stem().string(), "-", " ");
+    const auto info = environment_.packages.find("torch");
+    return info == environment_.packages.end() ? "this torch"
+                                               : replace_all(info->second.stem().string(), "-", " ");
   }
 
   std::optional<std::string> string_abi_cause(const ElfSymbol& symbol) {
@@ -187,7 +187,7 @@ class SymbolCheck {
       return std::nullopt;
     }
     const Binary* home = is_torch_symbol(symbol.name) && has_torch_ ? linker_.find_library("libc10.so")
-                                                                    : namesake_of(symbol).library;
+                                                                    : similar_to(symbol).library;
     if (home == nullptr || exports_new_string_abi(*home) == is_new) {
       return std::nullopt;
     }
@@ -198,17 +198,17 @@ class SymbolCheck {
   }
 
   std::string likely_cause(const std::vector<ElfSymbol>& symbols) {
-    for (size_t index = 0; index < std::min(symbols.size(), kMostNamesakeSearches); ++index) {
+    for (size_t index = 0; index < std::min(symbols.size(), kMostSimilarSearches); ++index) {
       if (const auto cause = string_abi_cause(symbols[index])) {
         return *cause;
       }
     }
     const ElfSymbol& first = symbols.front();
-    const Namesake namesake = namesake_of(first);
+    const SimilarSymbol similar = similar_to(first);
     const std::string instead =
-        namesake.library == nullptr
+        similar.library == nullptr
             ? ""
-            : fmt::format(" ({} has `{}`)", namesake.library->file_name(), demangle(namesake.name));
+            : fmt::format(" ({} has `{}`)", similar.library->file_name(), demangle(similar.name));
     if (std::ranges::any_of(symbols, is_torch_symbol, &ElfSymbol::name)) {
       return has_torch_ ? fmt::format("Likely cause: it was built for another torch version than {}{}",
                                       torch_name(), instead)
@@ -216,7 +216,7 @@ class SymbolCheck {
     }
     if (is_python_symbol(first.name)) {
       return fmt::format("Likely cause: it was built for another Python than {}",
-                         surroundings_.python_version);
+                         environment_.python_version);
     }
     if (!first.version.library.empty()) {
       return fmt::format("Likely cause: it was built with a newer {}", first.version.library);
@@ -224,24 +224,24 @@ class SymbolCheck {
     return "Likely cause: a source file or a library was left out of its link" + instead;
   }
 
-  const Surroundings& surroundings_;
+  const LibraryEnvironment& environment_;
   Linker linker_;
   Linker::Scope scope_;
   bool has_system_libraries_;
   bool has_torch_ = false;
   std::vector<std::string> absent_packages_;
-  std::map<std::string_view, Namesake> namesakes_;
+  std::map<std::string_view, SimilarSymbol> similar_;
 };
 
 }  // namespace
 
 void check_symbols(const std::vector<Binary>& binaries, const std::vector<std::string>& requirements,
-                   const Surroundings& surroundings, Findings& findings) {
+                   const LibraryEnvironment& environment, Findings& findings) {
   std::map<std::string, SymbolCheck> by_machine;
   for (const Binary& binary : binaries) {
     if (binary.elf) {
       const std::string& machine = binary.report.machine;
-      by_machine.try_emplace(machine, binaries, requirements, surroundings, machine)
+      by_machine.try_emplace(machine, binaries, requirements, environment, machine)
           .first->second.check(binary, findings);
     }
   }

@@ -1,6 +1,6 @@
-#include "build/pipeline.hpp"
 #include "cli/row_options.hpp"
 #include "config/load.hpp"
+#include "jobs/pipeline.hpp"
 #include "os/console.hpp"
 #include "os/files.hpp"
 

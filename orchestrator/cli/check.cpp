@@ -23,8 +23,8 @@ class CheckCommand : public Command {
 
   int run(const GlobalOptions& global) override {
     const Config config = load_config(global.config_file(), check_files);
-    for (const std::string& doubt : find_doubts(config)) {
-      warn(doubt);
+    for (const std::string& warning : find_warnings(config)) {
+      warn(warning);
     }
     print_result(fmt::format("{} is valid: {}, {}", display_path(config.file),
                              count_of(config.components.size(), "component"),

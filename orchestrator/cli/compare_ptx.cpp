@@ -1,11 +1,11 @@
 #include <algorithm>
 #include <ranges>
 
-#include "build/build_row.hpp"
-#include "build/resolve.hpp"
 #include "cli/row_options.hpp"
 #include "cli/verdict.hpp"
 #include "config/load.hpp"
+#include "jobs/build_row.hpp"
+#include "jobs/resolve.hpp"
 #include "os/console.hpp"
 #include "os/text.hpp"
 

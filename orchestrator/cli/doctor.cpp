@@ -5,8 +5,8 @@
 #include "cli/table.hpp"
 #include "cli/verdict.hpp"
 #include "doctor/diagnosis.hpp"
+#include "net/http_url.hpp"
 #include "os/console.hpp"
-#include "os/http_url.hpp"
 #include "os/text.hpp"
 
 namespace wheelhouse {
@@ -54,7 +54,7 @@ void print_findings(const FindingList& findings) {
   }
 }
 
-void print_workplace(const Workplace& here) {
+void print_environment(const LocalEnvironment& here) {
   Table table{
       {"CPU", here.arch},
       {"glibc", here.glibc.empty() ? "none" : here.glibc},
@@ -91,7 +91,7 @@ void print_index(const IndexDiagnosis& index) {
 }
 
 void print_diagnosis(const Diagnosis& diagnosis) {
-  print_workplace(diagnosis.here);
+  print_environment(diagnosis.here);
   print_findings(diagnosis.findings);
   if (diagnosis.index) {
     print_index(*diagnosis.index);
@@ -123,7 +123,7 @@ class Doctor : public Command {
   }
 
   int run(const GlobalOptions& /*global*/) override {
-    const Diagnosis diagnosis = diagnose(workplace_options(), index_, subjects_);
+    const Diagnosis diagnosis = diagnose(environment_options(), index_, subjects_);
     if (json_) {
       print_json(format_diagnosis_json(diagnosis));
     } else {
@@ -133,7 +133,7 @@ class Doctor : public Command {
   }
 
  private:
-  WorkplaceOptions workplace_options() const {
+  EnvironmentOptions environment_options() const {
     const uint64_t seconds = parse_unsigned(smi_timeout_).value_or(0);
     if (seconds == 0 || seconds > 3600) {
       throw UsageError("--smi-timeout takes whole seconds from 1 to 3600, not '{}'", smi_timeout_);

@@ -3,12 +3,12 @@
 #include "config/load.hpp"
 #include "config/site_url.hpp"
 #include "index/layout.hpp"
-#include "index/site.hpp"
-#include "index/store_site.hpp"
 #include "index/wheel_folder.hpp"
 #include "os/console.hpp"
 #include "os/files.hpp"
 #include "os/text.hpp"
+#include "site/site.hpp"
+#include "site/store_site.hpp"
 #include "store/directory_store.hpp"
 
 namespace wheelhouse {

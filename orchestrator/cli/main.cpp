@@ -1,5 +1,5 @@
-#include "build/unfinished.hpp"
 #include "cli/command_line.hpp"
+#include "jobs/unfinished.hpp"
 #include "launcher/launcher.hpp"
 #include "os/console.hpp"
 #include "os/error.hpp"

@@ -1,11 +1,11 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
-#include "build/pipeline.hpp"
 #include "cli/row_options.hpp"
 #include "cli/store_option.hpp"
 #include "cli/table.hpp"
 #include "config/load.hpp"
+#include "jobs/pipeline.hpp"
 #include "os/console.hpp"
 #include "os/files.hpp"
 #include "os/text.hpp"

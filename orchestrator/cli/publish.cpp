@@ -1,7 +1,7 @@
-#include "build/pipeline.hpp"
 #include "cli/row_options.hpp"
 #include "cli/store_option.hpp"
 #include "config/load.hpp"
+#include "jobs/pipeline.hpp"
 
 namespace wheelhouse {
 namespace {

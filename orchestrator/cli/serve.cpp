@@ -2,10 +2,10 @@
 
 #include "cli/command.hpp"
 #include "index/layout.hpp"
-#include "index/server.hpp"
 #include "os/console.hpp"
 #include "os/files.hpp"
 #include "os/text.hpp"
+#include "site/server.hpp"
 
 namespace wheelhouse {
 namespace {

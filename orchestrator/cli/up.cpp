@@ -1,8 +1,8 @@
-#include "build/pipeline.hpp"
 #include "cli/row_options.hpp"
 #include "cli/store_option.hpp"
 #include "config/load.hpp"
-#include "index/store_site.hpp"
+#include "jobs/pipeline.hpp"
+#include "site/store_site.hpp"
 
 namespace wheelhouse {
 namespace {

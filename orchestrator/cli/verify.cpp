@@ -2,10 +2,10 @@
 
 #include <nlohmann/json.hpp>
 
-#include "build/resolve.hpp"
 #include "cli/store_option.hpp"
 #include "config/load.hpp"
 #include "index/store_listing.hpp"
+#include "jobs/resolve.hpp"
 #include "os/console.hpp"
 #include "os/text.hpp"
 #include "plan/fingerprint.hpp"

@@ -2,17 +2,17 @@
 
 #include <algorithm>
 
-#include "build/pipeline.hpp"
 #include "cli/github_output.hpp"
 #include "cli/row_options.hpp"
 #include "cli/store_option.hpp"
 #include "config/load.hpp"
+#include "executor/github/batches.hpp"
+#include "executor/github/report.hpp"
+#include "executor/github/runner.hpp"
+#include "jobs/pipeline.hpp"
 #include "os/console.hpp"
 #include "os/files.hpp"
 #include "os/text.hpp"
-#include "workflow/batches.hpp"
-#include "workflow/report.hpp"
-#include "workflow/runner.hpp"
 
 namespace wheelhouse {
 namespace {

@@ -1,9 +1,9 @@
 #include "cli/command.hpp"
 #include "config/load.hpp"
+#include "executor/github/write.hpp"
 #include "os/console.hpp"
 #include "os/files.hpp"
 #include "os/text.hpp"
-#include "workflow/write.hpp"
 
 namespace wheelhouse {
 namespace {

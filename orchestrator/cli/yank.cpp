@@ -2,7 +2,7 @@
 #include "os/console.hpp"
 #include "os/temporary_folder.hpp"
 #include "os/text.hpp"
-#include "store/namesakes.hpp"
+#include "store/duplicates.hpp"
 #include "store/publisher.hpp"
 
 namespace wheelhouse {

@@ -156,16 +156,16 @@ std::string_view arch_of_runner(std::string_view label) {
   return parts.front() == "ubuntu" && parts.size() == 3 && parts.back() == "arm" ? "aarch64" : "";
 }
 
-void find_doubts_in(const Build& build, Problems& doubts) {
+void find_warnings_in(const Build& build, Problems& warnings) {
   const Settings& settings = build.settings;
   const std::string_view runner_arch = arch_of_runner(settings.runs_on.front());
   if (!runner_arch.empty() && runner_arch != build.arch && !build.component.portable) {
-    doubts.add(build.position_of("runs_on"),
-               "{0} is an {1} runner, so it cannot build the {2} row; set arch_overrides.{2}.runs_on",
-               settings.runs_on.front(), runner_arch, build.arch);
+    warnings.add(build.position_of("runs_on"),
+                 "{0} is an {1} runner, so it cannot build the {2} row; set arch_overrides.{2}.runs_on",
+                 settings.runs_on.front(), runner_arch, build.arch);
   }
   if (settings.build_timeout >= std::chrono::minutes(settings.job_timeout_minutes)) {
-    doubts.add(
+    warnings.add(
         build.position_of("job_timeout_minutes"),
         "the job ends before the default build_timeout of {}, so a slow build cannot save its progress; "
         "set a shorter build_timeout",
@@ -183,24 +183,25 @@ void check_named_files(const Config& config, const IsInRepository& is_in_reposit
   }
 }
 
-std::vector<std::string> find_doubts(const Config& config) {
-  Problems doubts;
+std::vector<std::string> find_warnings(const Config& config) {
+  Problems warnings;
   for (const Build& build : builds_of(config)) {
-    find_doubts_in(build, doubts);
+    find_warnings_in(build, warnings);
   }
   for (const ComponentEntry& entry : config.components) {
     if (entry.targets.empty()) {
-      doubts.add(node_of(config, entry).key_position,
-                 "the filters of '{}' leave it no row, so it is never built", entry.component.name);
+      warnings.add(node_of(config, entry).key_position,
+                   "the filters of '{}' leave it no row, so it is never built", entry.component.name);
     }
   }
   const YamlNode* index = config.document->root.find("index");
   const YamlNode* world = index == nullptr ? nullptr : index->find("default_world");
   if (world != nullptr && std::ranges::count(world->children, YamlNode::Kind::scalar, &YamlNode::kind) == 1) {
-    doubts.add(world->key_position, "default_world counts only with both cuda and torch, so simple/ shows {}",
-               config.default_stack.path());
+    warnings.add(world->key_position,
+                 "default_world counts only with both cuda and torch, so simple/ shows {}",
+                 config.default_stack.path());
   }
-  return doubts.describe(config.file, config.document->text);
+  return warnings.describe(config.file, config.document->text);
 }
 
 }  // namespace wheelhouse

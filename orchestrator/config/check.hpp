@@ -16,6 +16,6 @@ using IsInRepository = std::function<bool(const Component&, const Settings&)>;
 void check_named_files(const Config& config, const IsInRepository& is_in_repository, Problems& problems);
 
 /// What is valid but probably not meant, each with its place and source line.
-std::vector<std::string> find_doubts(const Config& config);
+std::vector<std::string> find_warnings(const Config& config);
 
 }  // namespace wheelhouse

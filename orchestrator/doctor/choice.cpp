@@ -20,7 +20,7 @@ struct Candidate {
 using Candidates = std::vector<Candidate>;
 using CandidatesByPackage = std::map<std::string, Candidates>;
 
-CandidatesByPackage candidates_in(const IndexTree& tree, const Workplace& here) {
+CandidatesByPackage candidates_in(const IndexTree& tree, const LocalEnvironment& here) {
   CandidatesByPackage packages;
   for (const ListedWheel& wheel : tree.wheels) {
     const WheelNeeds needs = needs_of(wheel, tree.stack);
@@ -39,7 +39,7 @@ bool hides(const Candidate& other, const WheelName& wheel) {
                                         : name.version.text().starts_with(wheel.version.text() + "+"));
 }
 
-FindingList judge_candidate(const Candidate& candidate, const Workplace& here) {
+FindingList judge_candidate(const Candidate& candidate, const LocalEnvironment& here) {
   FindingList findings = judge(candidate.needs, here);
   if (candidate.lacks_audit) {
     findings.push_back(
@@ -54,7 +54,7 @@ FindingList judge_candidate(const Candidate& candidate, const Workplace& here) {
 
 std::string public_version(const WheelName& name) { return split(name.version.text(), '+').front(); }
 
-void warn_of_newer(PackageChoice& choice, const Candidates& newest_first, const Workplace& here) {
+void warn_of_newer(PackageChoice& choice, const Candidates& newest_first, const LocalEnvironment& here) {
   const auto newest =
       std::ranges::find_if(newest_first, [](const Candidate& it) { return it.is_accepted && !it.yanked; });
   if (choice.fits() && public_version(newest->needs.name) != public_version(choice.wheel->name)) {
@@ -67,7 +67,8 @@ void warn_of_newer(PackageChoice& choice, const Candidates& newest_first, const 
   }
 }
 
-PackageChoice choose_wheel(const PackageRequest& request, Candidates candidates, const Workplace& here) {
+PackageChoice choose_wheel(const PackageRequest& request, Candidates candidates,
+                           const LocalEnvironment& here) {
   std::erase_if(candidates,
                 [&](const Candidate& it) { return !satisfies(it.needs.name.version, request.specifiers); });
   std::ranges::sort(candidates, std::greater(), [](const Candidate& it) {
@@ -94,7 +95,7 @@ PackageChoice choose_wheel(const PackageRequest& request, Candidates candidates,
 }
 
 Finding absence(const PackageRequest& request, const std::set<std::string>& known,
-                const std::optional<Stack>& stack, const Workplace& here) {
+                const std::optional<Stack>& stack, const LocalEnvironment& here) {
   if (known.contains(request.name) && request.specifiers.empty()) {
     const WheelNeeds like{.cuda = stack ? stack->cuda : "", .torch = stack ? stack->torch + ".0" : ""};
     return {"absent", Severity::error, "only other stacks have it", matrix_advice(here, like)};
@@ -107,7 +108,7 @@ Finding absence(const PackageRequest& request, const std::set<std::string>& know
 }
 
 /// Higher is better. Where nothing fits, the best tree is the one whose faults say most.
-auto merit(const TreeChoice& choice, const IndexTree& tree, const Workplace& here) {
+auto merit(const TreeChoice& choice, const IndexTree& tree, const LocalEnvironment& here) {
   ptrdiff_t fitting = 0;
   ptrdiff_t present = 0;
   ptrdiff_t errors = 0;
@@ -138,7 +139,7 @@ PackageRequest PackageRequest::parse(const std::string& text) {
 }
 
 TreeChoice choose_tree(const IndexContents& index, const std::vector<PackageRequest>& requests,
-                       const Workplace& here) {
+                       const LocalEnvironment& here) {
   std::set<std::string> known;
   for (const IndexTree& tree : index.trees) {
     for (const ListedWheel& wheel : tree.wheels) {

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "doctor/index_reader.hpp"
+#include "doctor/local_environment.hpp"
 #include "doctor/needs.hpp"
-#include "doctor/workplace.hpp"
 
 namespace wheelhouse {
 
@@ -34,6 +34,6 @@ struct TreeChoice {
 
 /// The tree in which most of the requests fit. No requests stands for every package of the index.
 TreeChoice choose_tree(const IndexContents& index, const std::vector<PackageRequest>& requests,
-                       const Workplace& here);
+                       const LocalEnvironment& here);
 
 }  // namespace wheelhouse

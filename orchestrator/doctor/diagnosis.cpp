@@ -1,13 +1,13 @@
 #include "doctor/diagnosis.hpp"
 
 #include "doctor/fit.hpp"
-#include "os/http_url.hpp"
+#include "net/http_url.hpp"
 #include "os/text.hpp"
 
 namespace wheelhouse {
 namespace {
 
-WheelDiagnosis diagnose_wheel(const fs::path& file, const Workplace& here) {
+WheelDiagnosis diagnose_wheel(const fs::path& file, const LocalEnvironment& here) {
   if (!fs::is_regular_file(file)) {
     throw Error("there is no file {}", file.string());
   }
@@ -42,7 +42,7 @@ FindingList index_findings(const IndexContents& contents, const TreeChoice& choi
 }
 
 IndexDiagnosis diagnose_index(const std::string& location, const std::vector<PackageRequest>& requests,
-                              const Workplace& here) {
+                              const LocalEnvironment& here) {
   std::vector<std::string> names(requests.size());
   std::ranges::transform(requests, names.begin(), &PackageRequest::name);
   const IndexContents contents = read_index(location, names);
@@ -58,7 +58,7 @@ bool Diagnosis::ok() const {
                              [](const WheelDiagnosis& wheel) { return count_errors(wheel.findings) == 0; });
 }
 
-Diagnosis diagnose(const WorkplaceOptions& options, const std::string& index,
+Diagnosis diagnose(const EnvironmentOptions& options, const std::string& index,
                    const std::vector<std::string>& subjects) {
   std::vector<fs::path> files;
   std::vector<PackageRequest> requests;
@@ -79,8 +79,8 @@ Diagnosis diagnose(const WorkplaceOptions& options, const std::string& index,
     throw UsageError("say where to look for {} with --index URL_OR_DIR", requests.front().name);
   }
 
-  Diagnosis diagnosis{examine_workplace(options)};
-  diagnosis.findings = workplace_findings(diagnosis.here);
+  Diagnosis diagnosis{examine_environment(options)};
+  diagnosis.findings = environment_findings(diagnosis.here);
   if (!diagnosis.here.python && !(index.empty() && files.empty())) {
     throw Error("there is no python3 on PATH; name the Python that the wheels are for with --python");
   }

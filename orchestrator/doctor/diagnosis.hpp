@@ -17,7 +17,7 @@ struct WheelDiagnosis {
 };
 
 struct Diagnosis {
-  Workplace here;
+  LocalEnvironment here;
   FindingList findings;
   std::optional<IndexDiagnosis> index;
   std::vector<WheelDiagnosis> wheels;
@@ -26,7 +26,7 @@ struct Diagnosis {
 };
 
 /// Each of `subjects` is a wheel file, or a package to find in `index`, which may otherwise be empty.
-Diagnosis diagnose(const WorkplaceOptions& options, const std::string& index,
+Diagnosis diagnose(const EnvironmentOptions& options, const std::string& index,
                    const std::vector<std::string>& subjects);
 
 std::string format_diagnosis_json(const Diagnosis& diagnosis);

@@ -1,7 +1,7 @@
 #include <nlohmann/json.hpp>
 
 #include "doctor/diagnosis.hpp"
-#include "os/http_url.hpp"
+#include "net/http_url.hpp"
 #include "os/json_values.hpp"
 
 namespace wheelhouse {
@@ -39,7 +39,7 @@ Json accelerator_json(const Accelerator& accelerator) {
            })}};
 }
 
-Json machine_json(const Workplace& here, const FindingList& findings) {
+Json machine_json(const LocalEnvironment& here, const FindingList& findings) {
   Json machine = {{"cpu", here.arch},
                   {"glibc", text_or_null(here.glibc)},
                   {"python", nullptr},

@@ -9,7 +9,7 @@
 
 namespace wheelhouse {
 
-/// A reason why something will not work here, or a doubt.
+/// A reason why something will not work here, or a warning.
 struct Finding {
   /// Stable, for programs: "gpu-arch".
   std::string code;

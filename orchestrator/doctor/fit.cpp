@@ -33,7 +33,7 @@ std::string describe_python(const Interpreter& python) {
 
 class Judge {
  public:
-  Judge(const WheelNeeds& wheel, const Workplace& here) : wheel_(wheel), here_(here) {}
+  Judge(const WheelNeeds& wheel, const LocalEnvironment& here) : wheel_(wheel), here_(here) {}
 
   void check_platform() {
     const WheelName& name = wheel_.name;
@@ -170,11 +170,11 @@ class Judge {
   }
 
   const WheelNeeds& wheel_;
-  const Workplace& here_;
+  const LocalEnvironment& here_;
   FindingList findings_;
 };
 
-std::string cuda_to_build_with(const Workplace& here, const WheelNeeds& like) {
+std::string cuda_to_build_with(const LocalEnvironment& here, const WheelNeeds& like) {
   std::string cuda = like.cuda;
   if (here.torch() != nullptr && !here.torch()->cuda.empty()) {
     cuda = major_minor(cuda) == here.torch()->cuda ? cuda : here.torch()->cuda;
@@ -189,12 +189,12 @@ std::string cuda_to_build_with(const Workplace& here, const WheelNeeds& like) {
 
 }  // namespace
 
-bool installers_accept(const WheelNeeds& wheel, const Workplace& here) {
+bool installers_accept(const WheelNeeds& wheel, const LocalEnvironment& here) {
   return wheel.name.fits_arch(here.arch) && python_tags_fit(wheel.name, *here.python) &&
          python_is_allowed(wheel.requires_python, *here.python) && !is_newer(wheel.tag_glibc, here.glibc);
 }
 
-FindingList judge(const WheelNeeds& wheel, const Workplace& here) {
+FindingList judge(const WheelNeeds& wheel, const LocalEnvironment& here) {
   Judge judge(wheel, here);
   judge.check_platform();
   judge.check_torch();
@@ -202,7 +202,7 @@ FindingList judge(const WheelNeeds& wheel, const Workplace& here) {
   return judge.findings();
 }
 
-std::string matrix_advice(const Workplace& here, const WheelNeeds& like) {
+std::string matrix_advice(const LocalEnvironment& here, const WheelNeeds& like) {
   const InstalledTorch* torch = here.torch();
   if (here.python->free_threaded || here.python->implementation != "cpython") {
     return "use an ordinary CPython, which is all that wheelhouse builds for";

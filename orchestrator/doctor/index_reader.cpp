@@ -6,7 +6,7 @@
 #include "index/layout.hpp"
 #include "index/site_address.hpp"
 #include "index/site_summary.hpp"
-#include "os/http_url.hpp"
+#include "net/http_url.hpp"
 #include "os/text.hpp"
 #include "source/index_page.hpp"
 

@@ -1,13 +1,13 @@
 #include "doctor/install_commands.hpp"
 
-#include "index/install_line.hpp"
 #include "index/markup.hpp"
-#include "os/http_url.hpp"
+#include "net/http_url.hpp"
 #include "os/text.hpp"
+#include "site/install_line.hpp"
 
 namespace wheelhouse {
 
-std::optional<InstallCommands> install_commands(const TreeChoice& choice, const Workplace& here) {
+std::optional<InstallCommands> install_commands(const TreeChoice& choice, const LocalEnvironment& here) {
   std::vector<std::string> names;
   std::vector<std::string> pins;
   std::string torch;

@@ -14,6 +14,6 @@ struct InstallCommands {
 };
 
 /// For the packages that fit. Nothing if none does.
-std::optional<InstallCommands> install_commands(const TreeChoice& choice, const Workplace& here);
+std::optional<InstallCommands> install_commands(const TreeChoice& choice, const LocalEnvironment& here);
 
 }  // namespace wheelhouse

@@ -1,7 +1,7 @@
 #include "index/site_address.hpp"
 
 #include "index/layout.hpp"
-#include "os/http_url.hpp"
+#include "net/http_url.hpp"
 #include "os/text.hpp"
 
 namespace wheelhouse {

@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "build/pipeline.hpp"
+#include "jobs/pipeline.hpp"
 #include "maintain/fetched_source.hpp"
 #include "maintain/releases.hpp"
 #include "os/console.hpp"

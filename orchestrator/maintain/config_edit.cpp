@@ -3,11 +3,11 @@
 #include <algorithm>
 
 #include "config/load.hpp"
+#include "executor/github/write.hpp"
 #include "os/console.hpp"
 #include "os/environment.hpp"
 #include "os/files.hpp"
 #include "os/sha256.hpp"
-#include "workflow/write.hpp"
 
 namespace wheelhouse {
 namespace {
@@ -61,10 +61,10 @@ void update_workflows(const Config& config, Transaction& transaction, const Conf
       transaction.write(change.file, workflows.text_by_name.at(change.file.filename().string()));
     }
   }
-  const auto known = before == nullptr ? std::vector<std::string>() : generate_workflows(*before).doubts;
-  for (const std::string& doubt : workflows.doubts) {
-    if (std::ranges::count(known, doubt) == 0) {
-      warn(doubt);
+  const auto known = before == nullptr ? std::vector<std::string>() : generate_workflows(*before).warnings;
+  for (const std::string& warning : workflows.warnings) {
+    if (std::ranges::count(known, warning) == 0) {
+      warn(warning);
     }
   }
 }

@@ -2,9 +2,9 @@
 
 #include <map>
 
+#include "net/http_url.hpp"
 #include "os/console.hpp"
 #include "os/files.hpp"
-#include "os/http_url.hpp"
 #include "os/text.hpp"
 #include "source/libgit.hpp"
 #include "source/paths.hpp"

@@ -1,8 +1,8 @@
 #include <algorithm>
 
+#include "net/http_url.hpp"
 #include "os/console.hpp"
 #include "os/files.hpp"
-#include "os/http_url.hpp"
 #include "source/git_address.hpp"
 #include "source/git_source.hpp"
 #include "source/kept_clone.hpp"

@@ -6,7 +6,7 @@
 
 #include <optional>
 
-#include "os/http_url.hpp"
+#include "net/http_url.hpp"
 #include "os/process.hpp"
 #include "os/text.hpp"
 

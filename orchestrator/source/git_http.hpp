@@ -3,7 +3,7 @@
 #include <exception>
 #include <string>
 
-#include "os/http.hpp"
+#include "net/http.hpp"
 #include "source/libgit.hpp"
 
 namespace wheelhouse {

@@ -4,10 +4,10 @@
 
 #include <span>
 
+#include "net/http_url.hpp"
+#include "net/retry.hpp"
 #include "os/environment.hpp"
-#include "os/http_url.hpp"
 #include "os/interrupt.hpp"
-#include "os/retry.hpp"
 #include "os/text.hpp"
 #include "source/git_http.hpp"
 

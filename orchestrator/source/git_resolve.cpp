@@ -1,7 +1,7 @@
 #include <algorithm>
 
+#include "net/http_url.hpp"
 #include "os/console.hpp"
-#include "os/http_url.hpp"
 #include "os/text.hpp"
 #include "source/git_address.hpp"
 #include "source/git_source.hpp"

@@ -1,9 +1,9 @@
 #include "source/index_page.hpp"
 
+#include "net/http_url.hpp"
+#include "net/retry.hpp"
 #include "os/environment.hpp"
 #include "os/files.hpp"
-#include "os/http_url.hpp"
-#include "os/retry.hpp"
 
 namespace wheelhouse {
 

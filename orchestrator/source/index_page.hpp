@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "os/http.hpp"
+#include "net/http.hpp"
 #include "source/project_page.hpp"
 
 namespace wheelhouse {

@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <set>
 
+#include "net/http_url.hpp"
 #include "os/atomic_file.hpp"
 #include "os/console.hpp"
 #include "os/environment.hpp"
 #include "os/files.hpp"
-#include "os/http_url.hpp"
 #include "os/sha256.hpp"
 #include "os/text.hpp"
 #include "source/git_address.hpp"

@@ -6,13 +6,13 @@
 #include <array>
 #include <optional>
 
+#include "net/http.hpp"
+#include "net/http_url.hpp"
+#include "net/retry.hpp"
 #include "os/console.hpp"
 #include "os/environment.hpp"
 #include "os/file_lock.hpp"
 #include "os/files.hpp"
-#include "os/http.hpp"
-#include "os/http_url.hpp"
-#include "os/retry.hpp"
 #include "os/sha256.hpp"
 #include "os/text.hpp"
 #include "source/index_page.hpp"

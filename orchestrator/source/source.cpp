@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "host/uv.hpp"
+#include "net/http_url.hpp"
 #include "os/files.hpp"
-#include "os/http_url.hpp"
 #include "os/text.hpp"
 #include "source/folder_source.hpp"
 #include "source/git_address.hpp"

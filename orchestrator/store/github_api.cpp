@@ -5,12 +5,12 @@
 #include <nlohmann/json.hpp>
 #include <thread>
 
+#include "net/http_url.hpp"
+#include "net/retry.hpp"
 #include "os/clock.hpp"
 #include "os/console.hpp"
 #include "os/environment.hpp"
-#include "os/http_url.hpp"
 #include "os/json_limits.hpp"
-#include "os/retry.hpp"
 #include "os/text.hpp"
 
 namespace wheelhouse {

@@ -6,7 +6,7 @@
 #include <nlohmann/json_fwd.hpp>
 #include <string>
 
-#include "os/http.hpp"
+#include "net/http.hpp"
 
 namespace wheelhouse {
 

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "net/retry.hpp"
 #include "os/console.hpp"
-#include "os/retry.hpp"
 #include "os/sha256.hpp"
 #include "os/text.hpp"
 #include "store/github_upload.hpp"

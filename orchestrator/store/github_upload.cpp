@@ -5,9 +5,9 @@
 #include <nlohmann/json.hpp>
 #include <thread>
 
+#include "net/retry.hpp"
 #include "os/clock.hpp"
 #include "os/console.hpp"
-#include "os/retry.hpp"
 #include "os/sha256.hpp"
 #include "os/text.hpp"
 

@@ -7,7 +7,7 @@
 #include "os/clock.hpp"
 #include "os/files.hpp"
 #include "os/sha256.hpp"
-#include "store/namesakes.hpp"
+#include "store/duplicates.hpp"
 #include "store/record_format.hpp"
 #include "wheel/metadata.hpp"
 #include "wheel/retag.hpp"
@@ -178,7 +178,7 @@ fs::path Publisher::upload(const std::string& tag, const fs::path& wheel) {
     return build_tag == name.build ? wheel : retag_wheel(wheel, build_tag, scratch_);
   };
   for (int attempt = 0; attempt < kMostAttempts; ++attempt) {
-    const std::optional<WheelName> highest = highest_namesake(catalog_, name);
+    const std::optional<WheelName> highest = highest_duplicate(catalog_, name);
     const bool is_taken = highest && highest->build_rank() >= name.build_rank();
 
     // A publish that was killed may have left this very wheel, without a record.

@@ -38,7 +38,7 @@ class Publisher {
   void add_metadata(const std::string& tag, const fs::path& wheel);
   std::optional<std::string> yank_of_same_build(const RecordedWheel& wheel) const;
   fs::path download(const RecordedWheel& wheel);
-  /// Stores the wheel under a name that outranks all of its namesakes, and returns the file that has it.
+  /// Stores the wheel under a name that outranks all of its duplicates, and returns the file that has it.
   fs::path upload(const std::string& tag, const fs::path& wheel);
   bool holds_same_bytes(const Asset& asset, const fs::path& file);
   bool has_rival(const std::string& tag, const fs::path& file);

@@ -90,14 +90,14 @@ def test_problems_in_the_file_and_around_it_come_in_one_report(check):
 
 
 @pytest.mark.parametrize(
-    ("fields", "doubt"),
+    ("fields", "warning"),
     [
         ({"runs_on": "ubuntu-24.04"}, "cannot build the aarch64 row"),
         ({"job_timeout_minutes": 60}, "ends before the default build_timeout"),
         ({"arches": "[]"}, "never built"),
     ],
 )
-def test_what_is_valid_but_doubtful_is_a_warning(check, fields, doubt):
+def test_what_is_valid_but_suspect_is_a_warning(check, fields, warning):
     stderr = check(**fields).stderr
     assert stderr.startswith("warning: versions.yaml:")
-    assert doubt in stderr
+    assert warning in stderr

@@ -117,7 +117,7 @@ TEST(Faults, ADispatchThatWaitsCannotBeCaptured) {
   });
 }
 
-TEST(Faults, Report4DifferentCallsAreAnErrorOnEveryRankAndHarmNothing) {
+TEST(Faults, DifferentCallsAreAnErrorOnEveryRankAndHarmNothing) {
   EmulatedRanks(4, 2).run_all([](StagedBuffer& buffer, auto& /*meet*/) {
     const int odd = buffer.mesh().rank() == 3 ? 1 : 0;
     const Batch batch = uneven_batch(1, 4, 5);
@@ -192,7 +192,7 @@ TEST(Faults, WhatOnlyAKernelCanSeeIsReportedAndOverrunsNothing) {
   });
 }
 
-TEST(Masks, Report9ALostRankIsMaskedAndCanBeTakenBack) {
+TEST(Masks, ALostRankIsMaskedAndCanBeTakenBack) {
   for (const int way_back : {0, 1, 2}) {
     EmulatedRanks ranks(4, 2);
     ranks.options.enable_shrink = true;
@@ -221,7 +221,7 @@ TEST(Masks, Report9ALostRankIsMaskedAndCanBeTakenBack) {
   }
 }
 
-TEST(Masks, Report10AGraphOutlivesAChangeOfMasks) {
+TEST(Masks, AGraphOutlivesAChangeOfMasks) {
   EmulatedRanks ranks(2, 2);
   ranks.options.enable_shrink = true;
   ranks.run_all([](StagedBuffer& buffer, auto& /*meet*/) {

@@ -13,7 +13,7 @@ void check_round_trip(StagedBuffer& buffer, const std::function<void()>& /*meet*
   check_high_throughput(buffer, uneven_batch(1, buffer.mesh().topology().ranks(), 5));
 }
 
-TEST(Lifetime, C8MemoryIsClearedByTheRoutineForItsKind) {
+TEST(Lifetime, MemoryIsClearedByTheRoutineForItsKind) {
   emulator::Machine machine({});
   const auto runtime = machine.open_runtime(0);
   for (const MemoryKind kind : {MemoryKind::device, MemoryKind::pinned}) {
@@ -26,7 +26,7 @@ TEST(Lifetime, C8MemoryIsClearedByTheRoutineForItsKind) {
   EXPECT_THROW(runtime->clear(runtime->allocate(MemoryKind::pinned, 4).get(), 4), Failure);
 }
 
-TEST(Lifetime, C9EveryProxyHasARingOfItsOwnAndServesIt) {
+TEST(Lifetime, EveryProxyHasARingOfItsOwnAndServesIt) {
   EmulatedRanks ranks(4, 1);
   ranks.device.proxies = 3;
   ranks.run_all([&](StagedBuffer& buffer, auto& meet) {
@@ -49,7 +49,7 @@ TEST(Lifetime, C9EveryProxyHasARingOfItsOwnAndServesIt) {
 
 // The emulator refuses an allocation or a launch while another device is current, and each thread starts on
 // 0.
-TEST(Lifetime, C15C19TheRanksOwnDeviceIsCurrentAndRegistered) {
+TEST(Lifetime, TheRanksOwnDeviceIsCurrentAndRegistered) {
   EmulatedRanks ranks(2, 1);
   ranks.run_all([&](StagedBuffer& buffer, auto& meet) {
     const auto other = ranks.machine.open_runtime(7);
@@ -63,7 +63,7 @@ TEST(Lifetime, C15C19TheRanksOwnDeviceIsCurrentAndRegistered) {
   EXPECT_EQ(std::set(registered.begin(), registered.end()), (std::set<std::optional<int>>{0, 1}));
 }
 
-TEST(Lifetime, C13IfOneRankCannotRegisterGpuMemoryAllUsePinned) {
+TEST(Lifetime, IfOneRankCannotRegisterGpuMemoryAllUsePinned) {
   EmulatedRanks ranks(2, 1);
   ranks.adjust = [](BufferOptions& options, DeviceOptions& /*device*/) {
     options.open_fabric = [open = options.open_fabric, rank = options.rank](auto& fabric, auto& memory) {
@@ -86,7 +86,7 @@ TEST(Lifetime, AProviderThatNeedsCudaCallsGetsNoGpuMemory) {
   EXPECT_NO_THROW(open_with(-FI_ENOPROTOOPT));
 }
 
-TEST(Lifetime, C5C16DestroyWithTrafficPendingFreesEverythingAndMayBeRepeated) {
+TEST(Lifetime, DestroyWithTrafficPendingFreesEverythingAndMayBeRepeated) {
   EmulatedRanks ranks(4, 2);
   ranks.run_all([](StagedBuffer& buffer, auto& /*meet*/) {
     const reference::Batch batch = uneven_batch(1, 4, 6);
@@ -109,7 +109,7 @@ TEST(Lifetime, C5C16DestroyWithTrafficPendingFreesEverythingAndMayBeRepeated) {
   EXPECT_EQ(ranks.machine.live_allocations(), 0);
 }
 
-TEST(Lifetime, N12ASetUpThatFailsOnOneRankIsUndoneOnAll) {
+TEST(Lifetime, ASetUpThatFailsOnOneRankIsUndoneOnAll) {
   for (const int failing_attempt : {2, 3}) {
     EmulatedRanks ranks(4, 2);
     ranks.adjust = [&](BufferOptions& options, DeviceOptions& /*device*/) {
@@ -123,13 +123,13 @@ TEST(Lifetime, N12ASetUpThatFailsOnOneRankIsUndoneOnAll) {
   }
 }
 
-TEST(Lifetime, N13RanksMustAgreeOnTheirProxies) {
+TEST(Lifetime, RanksMustAgreeOnTheirProxies) {
   EmulatedRanks ranks(2, 1);
   ranks.adjust = [](BufferOptions& options, DeviceOptions& device) { device.proxies = 1 + options.rank; };
   EXPECT_THAT(ranks.try_all(check_round_trip), Each(HasSubstr("use proxies=1 on every rank")));
 }
 
-TEST(Lifetime, N9BarriersAndMasksServeMoreRanksThanABlockHasThreads) {
+TEST(Lifetime, BarriersAndMasksServeMoreRanksThanABlockHasThreads) {
   EmulatedRanks ranks(34, 8);
   ranks.options.enable_shrink = true;
   ranks.options.nvl_bytes = 0;

@@ -81,7 +81,7 @@ std::vector<std::vector<uint8_t>> transcript(Buffer& buffer, uint64_t seed) {
 class InGroups : public testing::TestWithParam<std::pair<int, int>> {};
 
 // The seed also chooses the path to the network, the room in the pipes, and how many blocks are resident.
-TEST_P(InGroups, N1EveryOperationEqualsTheReferenceAndTheCpu) {
+TEST_P(InGroups, EveryOperationEqualsTheReferenceAndTheCpu) {
   const auto [count, lanes] = GetParam();
   for (uint64_t seed = 0; seed < seed_count() && !HasFailure(); ++seed) {
     SCOPED_TRACE(text("seed ", seed));
@@ -128,7 +128,7 @@ TEST(Emulated, FullBlocksOnRowsOfRealLength) {
   });
 }
 
-TEST(Emulated, Report2MoreTokensThanAWarpAllForOneExpert) {
+TEST(Emulated, MoreTokensThanAWarpAllForOneExpert) {
   EmulatedRanks ranks(4, 2);
   ranks.device.ring_commands = 1;
   ranks.run_all([](StagedBuffer& buffer, auto& /*meet*/) {
@@ -138,7 +138,7 @@ TEST(Emulated, Report2MoreTokensThanAWarpAllForOneExpert) {
   });
 }
 
-TEST(Emulated, Report7PipesOfOneRow) {
+TEST(Emulated, PipesOfOneRow) {
   EmulatedRanks ranks(8, 2);
   ranks.options.low_latency_mode = false;
   ranks.options.nvl_bytes = Layout::nvl_bytes_for({8, 2}, 128, 1, false);
@@ -147,7 +147,7 @@ TEST(Emulated, Report7PipesOfOneRow) {
       [](StagedBuffer& buffer, auto& /*meet*/) { check_high_throughput(buffer, uneven_batch(3, 8, 12)); });
 }
 
-TEST(Emulated, Report11TokensAndNumSmsChangeFromCallToCall) {
+TEST(Emulated, TokensAndNumSmsChangeFromCallToCall) {
   EmulatedRanks(4, 2).run_all([](StagedBuffer& buffer, auto& /*meet*/) {
     for (const int tokens : {1, 3, 16, 17, 65}) {
       buffer.set_sms(1 + tokens % 4);
@@ -170,7 +170,7 @@ TEST(Emulated, Report11TokensAndNumSmsChangeFromCallToCall) {
   });
 }
 
-TEST(Emulated, N5LowLatencyInUnequalGroups) {
+TEST(Emulated, LowLatencyInUnequalGroups) {
   for (const int count : {3, 6}) {
     EmulatedRanks(count, 4).run_all([&](StagedBuffer& buffer, auto& /*meet*/) {
       check_low_latency(buffer, uneven_batch(1, count, 6), 6);
@@ -178,7 +178,7 @@ TEST(Emulated, N5LowLatencyInUnequalGroups) {
   }
 }
 
-TEST(Emulated, Report5GraphsReplayBetweenOtherCalls) {
+TEST(Emulated, GraphsReplayBetweenOtherCalls) {
   EmulatedRanks(4, 2).run_all([](StagedBuffer& buffer, auto& meet) {
     check_graph_replay(buffer, meet, 1);
     check_both_modes(buffer, meet);
@@ -186,7 +186,7 @@ TEST(Emulated, Report5GraphsReplayBetweenOtherCalls) {
   });
 }
 
-TEST(Emulated, Report6ASendBeforeTheLastHookRunsThatHookFirst) {
+TEST(Emulated, ASendBeforeTheLastHookRunsThatHookFirst) {
   EmulatedRanks(2, 1).run_all([](StagedBuffer& buffer, auto& /*meet*/) {
     const std::array batches{uneven_batch(1, 2, 6), uneven_batch(2, 2, 6)};
     std::array<LowLatencyDispatched, 2> results;
@@ -204,7 +204,7 @@ TEST(Emulated, Report6ASendBeforeTheLastHookRunsThatHookFirst) {
   });
 }
 
-TEST(Emulated, C7ALayoutOfNoTokensWritesOnlyItsCounters) {
+TEST(Emulated, ALayoutOfNoTokensWritesOnlyItsCounters) {
   EmulatedRanks(16, 4).run_all([](StagedBuffer& buffer, auto& /*meet*/) {
     const Batch batch = Batch::random(1, std::vector(16, 0), 64, 8, 3);
     Arrays own(batch, buffer.mesh().rank());
@@ -215,7 +215,7 @@ TEST(Emulated, C7ALayoutOfNoTokensWritesOnlyItsCounters) {
   });
 }
 
-TEST(Emulated, N8AGroupWithoutMappingsTakesTheNetwork) {
+TEST(Emulated, AGroupWithoutMappingsTakesTheNetwork) {
   for (const bool from_device : {true, false}) {
     EmulatedRanks ranks(4, 4);
     ranks.device.allow_device_registration = from_device;
@@ -230,7 +230,7 @@ TEST(Emulated, N8AGroupWithoutMappingsTakesTheNetwork) {
   }
 }
 
-TEST(Emulated, N7C13OnlyTheOwnGroupIsMappedAndLowLatencyMayAvoidThat) {
+TEST(Emulated, OnlyTheOwnGroupIsMappedAndLowLatencyMayAvoidThat) {
   EmulatedRanks ranks(4, 2);
   ranks.options.allow_nvlink_for_low_latency = false;
   ranks.run_all([](StagedBuffer& buffer, auto& meet) {
@@ -243,7 +243,7 @@ TEST(Emulated, N7C13OnlyTheOwnGroupIsMappedAndLowLatencyMayAvoidThat) {
   });
 }
 
-TEST(Emulated, C19RealProvidersWithoutHmemGoThroughPinnedMemory) {
+TEST(Emulated, RealProvidersWithoutHmemGoThroughPinnedMemory) {
   for (const char* provider : {"tcp;ofi_rxm", "shm"}) {
     EmulatedRanks ranks(4, 2);
     ranks.options.open_fabric = open_transport;

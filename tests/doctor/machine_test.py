@@ -5,7 +5,7 @@ import shutil
 import subprocess
 
 import pytest
-from support.workplace import A100, H100, problems
+from support.local_environment import A100, H100, problems
 
 
 def test_it_reports_the_machine(here):

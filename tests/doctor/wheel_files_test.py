@@ -7,7 +7,7 @@ import subprocess
 import pytest
 from support.repository import ARCH, OTHER_ARCH
 from support.wheels import make_wheel
-from support.workplace import A100, H100, problems
+from support.local_environment import A100, H100, problems
 
 TAG = f"py3-none-linux_{ARCH}"
 

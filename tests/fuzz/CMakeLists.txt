@@ -13,8 +13,8 @@ endif()
 
 # Whole folders, so that a new file cannot be forgotten.
 set(program "${PROJECT_SOURCE_DIR}/orchestrator")
-file(GLOB readers CONFIGURE_DEPENDS "${program}/os/*.cpp" "${program}/wheel/*.cpp" "${program}/config/*.cpp"
-  "${program}/matrix/*.cpp")
+file(GLOB readers CONFIGURE_DEPENDS "${program}/os/*.cpp" "${program}/net/*.cpp" "${program}/wheel/*.cpp"
+  "${program}/config/*.cpp" "${program}/matrix/*.cpp")
 add_library(fuzzed_readers STATIC ${readers})
 target_include_directories(fuzzed_readers PUBLIC .. "${program}")
 target_compile_options(fuzzed_readers PUBLIC -fsanitize=fuzzer-no-link)

@@ -32,7 +32,7 @@ Cluster impatient(int ranks, int lanes) {
   return cluster;
 }
 
-TEST(SetUp, N2N3AnUnsupportedGroupSizeIsRefusedOnEveryRank) {
+TEST(SetUp, AnUnsupportedGroupSizeIsRefusedOnEveryRank) {
   for (const int lanes : {0, -1, 3, 5, 9}) {
     Cluster cluster(2, 2);
     cluster.adjust = [&](BufferOptions& options) { options.nvl_group_size = options.rank == 1 ? lanes : 2; };
@@ -41,7 +41,7 @@ TEST(SetUp, N2N3AnUnsupportedGroupSizeIsRefusedOnEveryRank) {
   }
 }
 
-TEST(SetUp, N10N13RanksThatDisagreeAreToldWhatToUse) {
+TEST(SetUp, RanksThatDisagreeAreToldWhatToUse) {
   Cluster cluster(4, 4);
   cluster.adjust = [](BufferOptions& options) { options.nvl_group_size = options.rank == 3 ? 2 : 4; };
   EXPECT_THAT(cluster.try_threads(do_nothing),
@@ -50,7 +50,7 @@ TEST(SetUp, N10N13RanksThatDisagreeAreToldWhatToUse) {
   EXPECT_THAT(cluster.try_threads(do_nothing), Each(HasSubstr("rank 1 has num_nvl_bytes=1048577")));
 }
 
-TEST(SetUp, N14AGroupMayNotSpanHosts) {
+TEST(SetUp, AGroupMayNotSpanHosts) {
   Cluster cluster(8, 8);
   cluster.adjust = [](BufferOptions& options) { options.host = text("host", options.rank / 4); };
   EXPECT_THAT(cluster.try_threads(do_nothing),
@@ -60,13 +60,13 @@ TEST(SetUp, N14AGroupMayNotSpanHosts) {
               Each(HasSubstr("use nvl_group_size=1, or give each host consecutive ranks")));
 }
 
-TEST(SetUp, C17OneGroupNeedsNoTransport) {
+TEST(SetUp, OneGroupNeedsNoTransport) {
   Cluster cluster(2, 2);
   cluster.options.fabric.provider = "absent";
   cluster.run_threads(dispatch_and_combine);
 }
 
-TEST(SetUp, N12ATransportThatFailsOnOneRankIsClosedOnAll) {
+TEST(SetUp, ATransportThatFailsOnOneRankIsClosedOnAll) {
   Cluster cluster(4, 2);
   cluster.adjust = [](BufferOptions& options) {
     options.fabric.provider = options.rank == 2 ? "absent" : "";
@@ -74,7 +74,7 @@ TEST(SetUp, N12ATransportThatFailsOnOneRankIsClosedOnAll) {
   EXPECT_THAT(cluster.try_threads(do_nothing), Each(HasSubstr("rank 2: libfabric has no provider absent")));
 }
 
-TEST(Calls, N4HighThroughputNeedsEqualGroupsAndItsOwnHandle) {
+TEST(Calls, HighThroughputNeedsEqualGroupsAndItsOwnHandle) {
   EXPECT_THAT(Cluster(6, 4).try_threads(dispatch_and_combine), Each(HasSubstr("use nvl_group_size=2")));
   std::array<std::shared_ptr<const Routes>, 2> handles;
   Cluster(2, 2).run_threads([&](CpuBuffer& buffer, int rank) {
@@ -88,7 +88,7 @@ TEST(Calls, N4HighThroughputNeedsEqualGroupsAndItsOwnHandle) {
   EXPECT_THAT(Cluster(2, 1).try_threads(reuse), Each(HasSubstr("in groups of 2, and this is")));
 }
 
-TEST(Calls, N6SeveralGroupsNeedARealRdmaBuffer) {
+TEST(Calls, SeveralGroupsNeedARealRdmaBuffer) {
   const size_t least = Layout::rdma_bytes_for({2, 1}, 64, 1);
   for (const size_t bytes : {size_t{0}, least - 1}) {
     Cluster cluster(2, 1);
@@ -99,7 +99,7 @@ TEST(Calls, N6SeveralGroupsNeedARealRdmaBuffer) {
   }
 }
 
-TEST(Calls, Report12BadInputIsRefusedBeforeAnythingIsSent) {
+TEST(Calls, BadInputIsRefusedBeforeAnythingIsSent) {
   Cluster(2, 1).run_threads([](CpuBuffer& buffer, int rank) {
     Arrays own(small_batch(2), rank);
     LowLatencyDispatched result;
@@ -152,7 +152,7 @@ TEST(LostRanks, AStalledRankIsNamedAndTheBufferIsThenUnusable) {
   });
 }
 
-TEST(LostRanks, C5AKilledProcessIsNamedAndShutdownEnds) {
+TEST(LostRanks, AKilledProcessIsNamedAndShutdownEnds) {
   const auto body = [](CpuBuffer& buffer, int rank) {
     if (rank == 1) {
       raise(SIGKILL);
@@ -171,7 +171,7 @@ TEST(LostRanks, AnInterruptEndsAWait) {
   EXPECT_THAT(cluster.try_threads(body), ElementsAre("Ctrl-C", ""));
 }
 
-TEST(LostRanks, Report9Report10SurvivorsMaskThemAndKeepTheirShapes) {
+TEST(LostRanks, SurvivorsMaskThemAndKeepTheirShapes) {
   Cluster cluster = impatient(4, 2);
   cluster.options.enable_shrink = true;
   cluster.run_threads([](CpuBuffer& buffer, int rank) {
@@ -233,7 +233,7 @@ TEST(Calls, AHookWhoseReceivingHalfFailedNeverSucceeds) {
   });
 }
 
-TEST(Destroy, C5C16PendingTrafficIsDeliveredAndResultsOutliveTheBuffer) {
+TEST(Destroy, PendingTrafficIsDeliveredAndResultsOutliveTheBuffer) {
   Cluster(2, 1).run_threads([](CpuBuffer& buffer, int rank) {
     const Arrays own(Batch::random(1, {3, 2}, 2, 8, 1, reference::Pattern::one_expert), rank);
     LowLatencyDispatched result;

@@ -29,7 +29,7 @@ Cluster with_tiny_buffers(int ranks, int lanes, size_t slots) {
 
 class OnProvider : public testing::TestWithParam<const char*> {};
 
-TEST_P(OnProvider, N1ProcessesEqualTheReference) {
+TEST_P(OnProvider, ProcessesEqualTheReference) {
   for (const auto& [ranks, lanes] : kTopologies) {
     EXPECT_EQ(Cluster(ranks, lanes).try_processes(GetParam(), check_everything), std::vector(ranks, 0))
         << ranks << " in groups of " << lanes;
@@ -41,7 +41,7 @@ TEST_P(OnProvider, TrafficStreamsThroughBuffersOfOneRow) {
   EXPECT_EQ(with_tiny_buffers(4, 2, 1).try_processes(GetParam(), body), std::vector(4, 0));
 }
 
-TEST_P(OnProvider, N5LowLatencyNeedsNoEqualGroups) {
+TEST_P(OnProvider, LowLatencyNeedsNoEqualGroups) {
   for (const int ranks : {3, 6}) {
     EXPECT_EQ(Cluster(ranks, 4).try_processes(GetParam(), check_forms), std::vector(ranks, 0));
   }
@@ -49,13 +49,13 @@ TEST_P(OnProvider, N5LowLatencyNeedsNoEqualGroups) {
 
 INSTANTIATE_TEST_SUITE_P(Real, OnProvider, testing::Values("tcp;ofi_rxm", "shm"));
 
-TEST(Operations, C11N1Report3OneBuildServesEveryGroupSize) {
+TEST(Operations, OneBuildServesEveryGroupSize) {
   for (const auto& [ranks, lanes] : {std::pair(2, 1), {4, 2}, {8, 4}, {8, 8}, {16, 4}, {3, 8}}) {
     Cluster(ranks, lanes).run_threads(check_everything);
   }
 }
 
-TEST(Operations, Report1NoRankHasAnyToken) {
+TEST(Operations, NoRankHasAnyToken) {
   Cluster(4, 2).run_threads([](CpuBuffer& buffer, int) {
     const Batch batch = Batch::random(1, {0, 0, 0, 0}, 8, 128, 2);
     check_high_throughput(buffer, batch);
@@ -63,7 +63,7 @@ TEST(Operations, Report1NoRankHasAnyToken) {
   });
 }
 
-TEST(Operations, C1Report2ThousandsOfTokensOnOneExpert) {
+TEST(Operations, ThousandsOfTokensOnOneExpert) {
   Cluster cluster(4, 2);
   cluster.network = {.queue_depth = 4, .largest_message = 512};
   const Batch batch = Batch::random(1, {2304, 1024, 4096, 1}, 4, 8, 1, Pattern::one_expert);
@@ -73,7 +73,7 @@ TEST(Operations, C1Report2ThousandsOfTokensOnOneExpert) {
   });
 }
 
-TEST(Operations, Report4Report5ShapesAndModesMayChangeFromCallToCall) {
+TEST(Operations, ShapesAndModesMayChangeFromCallToCall) {
   Cluster(4, 2).run_threads([](CpuBuffer& buffer, int) {
     for (int round = 1; round < 7; ++round) {
       check_low_latency(buffer, uneven_batch(round, 4, round * 7 % 11, 8 * round), round * 7 % 11);
@@ -85,7 +85,7 @@ TEST(Operations, Report4Report5ShapesAndModesMayChangeFromCallToCall) {
   });
 }
 
-TEST(Operations, Report6ASecondSendBeforeTheFirstHookLosesNothing) {
+TEST(Operations, ASecondSendBeforeTheFirstHookLosesNothing) {
   Cluster(2, 1).run_threads([](CpuBuffer& buffer, int rank) {
     std::array<LowLatencyDispatched, 3> results;
     std::array<Receipt, 3> receipts{};
@@ -101,7 +101,7 @@ TEST(Operations, Report6ASecondSendBeforeTheFirstHookLosesNothing) {
   });
 }
 
-TEST(Operations, C4Report7Report11TinyQueuesAndASlowRank) {
+TEST(Operations, TinyQueuesAndASlowRank) {
   for (uint64_t seed = 0; seed < 6; ++seed) {
     Cluster cluster = with_tiny_buffers(8, seed % 2 == 0 ? 2 : 4, 1 + seed % 3);
     cluster.network = {.seed = seed, .queue_depth = 2};
@@ -118,7 +118,7 @@ TEST(Operations, C4Report7Report11TinyQueuesAndASlowRank) {
   }
 }
 
-TEST(Operations, Report8SeveralClustersAtOnceForManySteps) {
+TEST(Operations, SeveralClustersAtOnceForManySteps) {
   std::array<std::jthread, 3> clusters;
   for (std::jthread& thread : clusters) {
     thread = std::jthread([] {
@@ -131,7 +131,7 @@ TEST(Operations, Report8SeveralClustersAtOnceForManySteps) {
   }
 }
 
-TEST(Operations, C6CountersMayPassAnyPowerOfTwo) {
+TEST(Operations, CountersMayPassAnyPowerOfTwo) {
   for (const int bits : {21, 31, 32, 64}) {
     Cluster(2, 1).run_threads([&](CpuBuffer& buffer, int rank) {
       const Mesh& mesh = buffer.mesh();
@@ -148,7 +148,7 @@ TEST(Operations, C6CountersMayPassAnyPowerOfTwo) {
   }
 }
 
-TEST(Operations, C7TheLayoutOfNoTokensWritesItsCountersAndNoMore) {
+TEST(Operations, TheLayoutOfNoTokensWritesItsCountersAndNoMore) {
   std::vector<int32_t> per_rank(16 + 1, -7);
   std::vector<int32_t> per_group(4 + 1, -7);
   std::vector<int32_t> per_expert(32 + 1, -7);
@@ -173,7 +173,7 @@ TEST(Operations, TheLayoutCountsATokenOncePerRankAndGroup) {
   EXPECT_EQ(flags, (std::array{true, true, false, false, false, false, false, true}));
 }
 
-TEST(Operations, C12N13HintedSizesSufficeForEveryGroupSize) {
+TEST(Operations, HintedSizesSufficeForEveryGroupSize) {
   for (const int lanes : {1, 2, 4, 8}) {
     Cluster cluster(8, lanes);
     cluster.options.nvl_bytes = nvl_size_hint({8, lanes}, 80, 1);
@@ -187,7 +187,7 @@ TEST(Operations, C12N13HintedSizesSufficeForEveryGroupSize) {
   }
 }
 
-TEST(Operations, C13N8BothEndsAgreeOnThePathWhenMemoryIsNotShared) {
+TEST(Operations, BothEndsAgreeOnThePathWhenMemoryIsNotShared) {
   Cluster one_failed_mapping(4, 4);
   one_failed_mapping.adjust = [](BufferOptions& options) {
     options.unmapped_ranks.resize(options.rank == 2 ? 1 : 0);
@@ -207,7 +207,7 @@ TEST(Operations, C13N8BothEndsAgreeOnThePathWhenMemoryIsNotShared) {
   });
 }
 
-TEST(Operations, C18ConservativeSettingsGiveTheSameBytes) {
+TEST(Operations, ConservativeSettingsGiveTheSameBytes) {
   for (const bool use_fences : {false, true}) {
     Cluster cluster(4, 2);
     cluster.options.fabric.use_fences = use_fences;
@@ -216,7 +216,7 @@ TEST(Operations, C18ConservativeSettingsGiveTheSameBytes) {
   }
 }
 
-TEST(Operations, N7ATokenCrossesTheNetworkOncePerGroupInItsOwnLane) {
+TEST(Operations, ATokenCrossesTheNetworkOncePerGroupInItsOwnLane) {
   Cluster(4, 2).run_threads([](CpuBuffer& buffer, int rank) {
     Batch batch = Batch::random(1, {10, 10, 10, 10}, 4, 1024, 4);
     for (reference::Token& token : batch.tokens[rank]) {

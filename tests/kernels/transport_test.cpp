@@ -1,5 +1,3 @@
-// The names C1 to C19 and N1 to N14 are those of the invariants in docs/ep-protocol.md.
-
 #include <gmock/gmock.h>
 
 #include <algorithm>
@@ -88,14 +86,14 @@ class Ranks {
   std::vector<std::unique_ptr<Transport>> transports_;
 };
 
-TEST(Transport, C1C10N11ASignalNeverOvertakesItsPayload) {
+TEST(Transport, ASignalNeverOvertakesItsPayload) {
   for (uint64_t seed = 0; seed < 1000; ++seed) {
     ASSERT_TRUE(Ranks({.seed = seed, .largest_message = 256}).stream_is_ordered(seed)) << "seed " << seed;
   }
 }
 
 // With fences the transport holds no signal, so a provider that ignores them shows what holding prevents.
-TEST(Transport, C1TheDoubleCatchesSignalsThatAreNotHeld) {
+TEST(Transport, TheDoubleCatchesSignalsThatAreNotHeld) {
   int caught = 0;
   for (uint64_t seed = 0; seed < 50; ++seed) {
     caught +=
@@ -104,7 +102,7 @@ TEST(Transport, C1TheDoubleCatchesSignalsThatAreNotHeld) {
   EXPECT_GT(caught, 45);
 }
 
-TEST(Transport, C2ASignalWaitsForExactlyTheWritesBeforeIt) {
+TEST(Transport, ASignalWaitsForExactlyTheWritesBeforeIt) {
   Ranks ranks;
   ranks.cxi.delay_write_to(2 * kWord);
   ranks.write(1, 1);
@@ -119,7 +117,7 @@ TEST(Transport, C2ASignalWaitsForExactlyTheWritesBeforeIt) {
   EXPECT_THAT(std::span(ranks.words[1]).first(4), ElementsAre(11, 1, 2, 3));
 }
 
-TEST(Transport, C2C5AStalledPeerDelaysNoOtherAndIsNotQuiet) {
+TEST(Transport, AStalledPeerDelaysNoOtherAndIsNotQuiet) {
   Ranks ranks({}, {.most_in_flight = 4});
   ranks.cxi.set_link(ranks.words[1].data(), StrictCxi::Link::stalled);
   for (const int peer : {1, 2}) {
@@ -134,19 +132,19 @@ TEST(Transport, C2C5AStalledPeerDelaysNoOtherAndIsNotQuiet) {
   EXPECT_FALSE(ranks.sender().is_quiet(1));
 }
 
-TEST(Transport, C3AFullQueueLosesAndRepeatsNothing) {
+TEST(Transport, AFullQueueLosesAndRepeatsNothing) {
   for (uint64_t seed = 0; seed < 50; ++seed) {
     ASSERT_TRUE(Ranks({.seed = seed, .queue_depth = 1}).stream_is_ordered(seed)) << "seed " << seed;
   }
 }
 
-TEST(Transport, C4OperationsInFlightStayUnderTheCap) {
+TEST(Transport, OperationsInFlightStayUnderTheCap) {
   Ranks ranks({.largest_message = 16}, {.most_in_flight = 6});
   EXPECT_TRUE(ranks.stream_is_ordered(1));
   EXPECT_EQ(ranks.cxi.most_in_flight(), 6U);
 }
 
-TEST(Transport, C5ADeadPeerIsNamedAndGetsNoSignalForLostData) {
+TEST(Transport, ADeadPeerIsNamedAndGetsNoSignalForLostData) {
   Ranks ranks;
   ranks.cxi.set_link(ranks.words[1].data(), StrictCxi::Link::down);
   ranks.write(1, 1);
@@ -162,7 +160,7 @@ TEST(Transport, C5ADeadPeerIsNamedAndGetsNoSignalForLostData) {
   EXPECT_EQ(ranks.words[1][0], 10U);
 }
 
-TEST(Transport, C14NicsAreRailAligned) {
+TEST(Transport, NicsAreRailAligned) {
   const auto choices = [](const std::vector<std::string>& nics, int ranks) {
     std::string chosen;
     for (int rank = 0; rank < ranks; ++rank) {
@@ -180,7 +178,7 @@ TEST(Transport, C14NicsAreRailAligned) {
               ThrowsMessage<InvalidArgument>(HasSubstr("it has: cxi0 cxi1")));
 }
 
-TEST(Transport, C18ConservativeSettingsAreOrderedToo) {
+TEST(Transport, ConservativeSettingsAreOrderedToo) {
   for (uint64_t seed = 0; seed < 50; ++seed) {
     ASSERT_TRUE(Ranks({.seed = seed}, {.use_fences = true}).stream_is_ordered(seed)) << "seed " << seed;
     Ranks synchronous({.seed = seed}, {.synchronous_writes = true});
@@ -189,14 +187,14 @@ TEST(Transport, C18ConservativeSettingsAreOrderedToo) {
   }
 }
 
-TEST(Transport, C19HostAndDeviceRegionsRegisterAsWhatTheyAre) {
+TEST(Transport, HostAndDeviceRegionsRegisterAsWhatTheyAre) {
   EXPECT_THAT(Ranks().cxi.registrations(), testing::Each(std::nullopt));
   Ranks on_device({}, {}, 3);
   EXPECT_THAT(on_device.cxi.registrations(), ElementsAre(3, 3, 3));
   EXPECT_TRUE(on_device.stream_is_ordered(1));
 }
 
-TEST(Transport, N9RanksAndRangesAreCheckedBeforeAnythingIsPosted) {
+TEST(Transport, RanksAndRangesAreCheckedBeforeAnythingIsPosted) {
   Ranks ranks;
   EXPECT_THROW(ranks.write(-1, 1), InvalidArgument);
   EXPECT_THROW(ranks.write(3, 1), InvalidArgument);

@@ -12,7 +12,7 @@ from support.program import TOOLS
 from support.repository import target
 from support.serving import serving_folder
 from support.wheels import make_wheel
-from support.workplace import Workplace
+from support.local_environment import LocalEnvironment
 
 BACKEND = "raise SystemExit('the source release was chosen')\n"
 PYPROJECT = "[build-system]\nrequires = []\nbuild-backend = 'backend'\nbackend-path = ['.']\n"
@@ -29,7 +29,7 @@ def make_sdist(folder, name, version):
 
 @pytest.fixture
 def here(wheelhouse):
-    return Workplace(wheelhouse)
+    return LocalEnvironment(wheelhouse)
 
 
 @pytest.fixture

@@ -63,7 +63,7 @@ EP_DEVICE void run(const Resynchronize& args) {
 /// After it, no peer writes to this rank any more. One that is late or lost is no error here.
 EP_DEVICE void run(const TakeLeave& args) {
   barrier(
-      args.job, args.job.context.farewells, [](uint64_t /*count*/) { return uint64_t{1}; },
+      args.job, args.job.context.shutdown_signals, [](uint64_t /*count*/) { return uint64_t{1}; },
       [](int /*peer*/) {});
 }
 

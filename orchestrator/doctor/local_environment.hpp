@@ -1,0 +1,44 @@
+#pragma once
+
+#include "doctor/finding.hpp"
+#include "host/accelerators.hpp"
+#include "host/interpreter.hpp"
+
+namespace wheelhouse {
+
+/// Where wheels are to run: a machine, and one Python on it.
+struct LocalEnvironment {
+  std::string arch;
+  /// Empty if the C library is another.
+  std::string glibc;
+  std::optional<Interpreter> python;
+  std::vector<Accelerator> accelerators;
+  /// The compute capabilities that wheels must serve, each once.
+  std::vector<GpuArch> gpu_archs;
+
+  /// Null if there is none.
+  const InstalledTorch* torch() const;
+  const Accelerator* nvidia() const;
+  /// The newest CUDA that the driver knows: "13.0", or only "13", or empty if that is unknown.
+  std::string driver_cuda() const;
+};
+
+struct EnvironmentOptions {
+  /// Empty for the one on PATH, if any.
+  std::string python;
+  /// If not empty, these stand for the machine's own GPUs.
+  std::vector<GpuRequest> gpu_archs;
+  fs::path root = "/";
+  std::chrono::seconds smi_deadline{};
+};
+
+LocalEnvironment examine_environment(const EnvironmentOptions& options);
+
+/// What is amiss whatever the wheel.
+FindingList environment_findings(const LocalEnvironment& here);
+
+/// Why the driver cannot run `subject`, which is built with this CUDA. Nothing if it can, or is unknown.
+std::optional<Finding> driver_obstacle(const LocalEnvironment& here, std::string_view subject,
+                                       const std::string& cuda);
+
+}  // namespace wheelhouse

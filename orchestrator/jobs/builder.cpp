@@ -1,0 +1,140 @@
+#include "jobs/builder.hpp"
+
+#include <algorithm>
+#include <csignal>
+
+#include "config/builder_files.hpp"
+#include "host/machine.hpp"
+#include "jobs/first_error.hpp"
+#include "jobs/unfinished.hpp"
+#include "matrix/github_matrix.hpp"
+#include "os/clock.hpp"
+#include "os/console.hpp"
+#include "os/files.hpp"
+#include "os/process.hpp"
+#include "os/text.hpp"
+
+namespace wheelhouse {
+namespace {
+
+Environment row_variables(const Row& row, const Checkout& checkout) {
+  Environment variables = {
+      {"COMPONENT", row.component.name},
+      {"REF", row.component.ref},
+      {"TARGET_ARCH", row.target.arch},
+      {"CUDA_VERSION", row.target.cuda},
+      {"PYTHON_VERSION", row.target.python},
+      {"TORCH_VERSION", row.target.torch},
+      {"TORCH_VISION_VERSION", row.target.torch_vision},
+      {"TORCH_AUDIO_VERSION", row.target.torch_audio},
+      {"CXX11_ABI", row.target.cxx11_abi_text()},
+      {"TORCH_CUDA_ARCH_LIST", row.settings.torch_cuda_arch_list},
+      {"MAX_JOBS", std::to_string(row.settings.max_jobs.value_or(available_resources().cores))},
+      {"EXTRA_ENV", extra_env_json(row.settings)},
+      {"SOURCE_DATE_EPOCH", std::to_string(checkout.timestamp)},
+  };
+  if (row.settings.builder == "transformer_engine") {
+    // verl-wheelhouse's script for it expects this.
+    variables["NVTE_CMAKE_BUILD_DIR"] = fs::absolute(checkout.component_folder) / "build/cmake";
+  }
+  for (const EnvironmentEntry& entry : row.settings.extra_env) {
+    variables[entry.name] = entry.value;
+  }
+  return variables;
+}
+
+std::string describe_failure(const Exit& exit, const Settings& settings, const CompileReport& report) {
+  if (exit.timed_out) {
+    return fmt::format("was stopped at its build_timeout of {}; {}",
+                       format_duration(std::chrono::ceil<std::chrono::seconds>(settings.build_timeout)),
+                       report.made_progress()
+                           ? "what it compiled is kept, and the same command goes on from there"
+                           : "it added nothing to the compiler cache, so raise that, or max_jobs");
+  }
+  if (!report.killed.empty()) {
+    return fmt::format(
+        "ran out of memory compiling {}, even alone and with one thread; use a machine with more "
+        "memory, or add swap",
+        report.killed.front());
+  }
+  if (exit.status == 128 + SIGKILL) {
+    return "was killed, most likely for lack of memory; lower max_jobs";
+  }
+  return exit.succeeded() ? "left no wheel in dist/" : fmt::format("failed with status {}", exit.status);
+}
+
+std::vector<fs::path> wheels_in(const fs::path& folder) {
+  std::vector<fs::path> wheels = fs::is_directory(folder) ? list_folder(folder) : std::vector<fs::path>();
+  std::erase_if(wheels, [](const fs::path& file) { return file.extension() != ".whl"; });
+  return wheels;
+}
+
+void show_report(const CompileReport& report, bool has_cuda, const Row& row, Progress& progress) {
+  progress.set_summary(report.summary());
+  if (const auto warning = report.cache_warning(has_cuda)) {
+    warn(fmt::format("{}: {}", row.label(), *warning));
+  }
+  if (const auto advice = report.gpus.advice()) {
+    warn(fmt::format("{}: {}", row.label(), *advice));
+  }
+}
+
+/// Empty objects may fail to link, or to load. That is no fault of the shard's own files.
+bool only_stand_ins_failed(const Exit& exit, const CompileReport& report) {
+  return !exit.timed_out && report.stood_in > 0 && report.failed == 0 && report.killed.empty();
+}
+
+}  // namespace
+
+std::vector<fs::path> run_builder(const Config& config, const Row& row, const Checkout& checkout,
+                                  const Toolchain& toolchain, Progress& progress,
+                                  const CompileOptions& options) {
+  const auto script = find_builder(config.root, row.settings.builder);
+  if (!script) {
+    throw Error("there is no build_scripts/{}.sh; write it, or correct `builder`", row.settings.builder);
+  }
+  const fs::path dist = checkout.component_folder / "dist";
+  remove_tree(dist);
+  make_folders(dist);
+
+  progress.start_phase("building");
+  Process process{.arguments = {"bash", config.root / script->path},
+                  .folder = checkout.component_folder,
+                  .environment = toolchain.environment,
+                  .timeout = row.settings.build_timeout};
+  for (const auto& [name, value] : row_variables(row, checkout)) {
+    process.environment[name] = value;
+    progress.log(fmt::format("{}={}\n", name, value));
+  }
+  Compilers compilers(row, toolchain, options);
+  compilers.attach(process.environment);
+  FirstError first_error;
+  const Exit exit = run_process(process, [&](std::string_view output) {
+    progress.log(output);
+    first_error.add(output);
+  });
+
+  const CompileReport report = compilers.finish(exit.succeeded());
+  if (!options.compares_ptx) {
+    show_report(report, exit.succeeded() && !row.settings.gpu_archs.empty(), row, progress);
+  }
+
+  if (!options.makes_wheels()) {
+    remove_tree(dist);
+    if (exit.succeeded() || only_stand_ins_failed(exit, report)) {
+      return {};
+    }
+  }
+  std::vector<fs::path> wheels = wheels_in(dist);
+  if (!exit.succeeded() || wheels.empty()) {
+    const std::string failure = script->path.string() + " " + describe_failure(exit, row.settings, report);
+    if (exit.timed_out && report.made_progress()) {
+      throw Unfinished("{}", failure);
+    }
+    throw Error("{}{}\n  full log: {}", failure, first_error.quotation(), display_path(progress.log_file()));
+  }
+  check_torch_was_kept(row, toolchain);
+  return wheels;
+}
+
+}  // namespace wheelhouse

@@ -1,0 +1,274 @@
+#include "jobs/import_check.hpp"
+
+#include <algorithm>
+
+#include "jobs/wheel_modules.hpp"
+#include "net/http_url.hpp"
+#include "os/console.hpp"
+#include "os/files.hpp"
+#include "os/temporary_folder.hpp"
+#include "os/text.hpp"
+#include "toolchain/cuda_wheels.hpp"
+#include "toolchain/inherited_variables.hpp"
+#include "toolchain/installer.hpp"
+#include "toolchain/python_environment.hpp"
+#include "wheel/name.hpp"
+#include "wheel/zip_reader.hpp"
+
+namespace wheelhouse {
+namespace {
+
+constexpr std::chrono::minutes kImportTimeout(10);
+constexpr size_t kQuotedLines = 15;
+
+using Words = std::vector<std::string>;
+
+Words operator+(Words words, const Words& more) {
+  words.insert(words.end(), more.begin(), more.end());
+  return words;
+}
+
+void add_to_index(const fs::path& index, const Built& built) {
+  for (const RecordedWheel& wheel : built.record.wheels) {
+    // Without dependencies to resolve, uv knows of Requires-Python only what the link says.
+    write_file(index / WheelName::parse(wheel.name).package() / "index.html",
+               fmt::format(R"(<a href="{}#sha256={}" data-requires-python="{}" data-upload-time="{}">{}</a>)",
+                           file_url(built.folder / wheel.name), wheel.sha256,
+                           replace_all(replace_all(wheel.requires_python, "<", "&lt;"), ">", "&gt;"),
+                           built.record.build_time, wheel.name));
+  }
+}
+
+/// One component may depend on another, which users will get from the same index.
+void add_other_components(const fs::path& index, const Config& config, const Row& row) {
+  for (const Row& other : all_rows(config)) {
+    if (other.component.name != row.component.name && other.target.arch == row.target.arch &&
+        other.target.python == row.target.python && Slot::of(other).overlaps(row.target.stack())) {
+      try {
+        if (const auto built = Built::find(default_built_folder(config), other)) {
+          add_to_index(index, *built);
+        }
+      } catch (const Error& error) {
+        warn(fmt::format("not using the earlier build of {}: {}", other.label(), error.what()));
+      }
+    }
+  }
+}
+
+Words pins_of(const Built& built) {
+  Words pins;
+  for (const RecordedWheel& wheel : built.record.wheels) {
+    const WheelName name = WheelName::parse(wheel.name);
+    pins.push_back(fmt::format("{}=={}", name.package(), name.version.text()));
+  }
+  return pins;
+}
+
+void install_alone(const Installer& installer, const std::string& index, const Words& arguments) {
+  // uv would keep every wheel that we ever built, unpacked, in its cache.
+  installer.run("install the built wheels", Words{"pip", "install", "--no-deps", "--no-cache", "--offline",
+                                                  "--index", index, "--default-index", index} +
+                                                arguments);
+}
+
+bool has_driver(const Process& python) {
+  Process probe = python;
+  probe.arguments.emplace_back("import ctypes; ctypes.CDLL('libcuda.so.1')");
+  return capture_output(probe).exit.succeeded();
+}
+
+/// Toolkits have their stubs under the names that the linker wants, and the loader wants others.
+void offer_driver_stubs(const fs::path& cuda_home, const fs::path& folder) {
+  const fs::path stubs = cuda_home / "lib64/stubs";
+  make_folders(folder);
+  if (fs::exists(stubs / "libnvidia-ml.so")) {
+    fs::create_symlink(stubs / "libnvidia-ml.so", folder / "libnvidia-ml.so.1");
+  }
+  const bool has_stub = fs::exists(stubs / "libcuda.so");
+  if (!has_stub) {
+    make_driver_stub(cuda_home, folder);
+  }
+  fs::create_symlink((has_stub ? stubs : folder) / "libcuda.so", folder / "libcuda.so.1");
+}
+
+void add_library_folder(Process& python, const fs::path& folder) {
+  std::string& folders = python.environment["LD_LIBRARY_PATH"];
+  folders += (folders.empty() ? "" : ":") + folder.string();
+}
+
+/// Returns which driver the imports will see.
+std::string provide_cuda(Process& python, const Row& row, const fs::path& cuda_home, const fs::path& stubs) {
+  python.environment["CUDA_HOME"] = cuda_home;
+  if (!row.component.requires_torch) {
+    // torch brings CUDA's libraries with it, and the toolkit's would get in their way.
+    add_library_folder(python, cuda_home / "lib64");
+  }
+  if (has_driver(python)) {
+    return "real";
+  }
+  if (!fs::exists(cuda_home / "include/cuda.h")) {
+    // Nothing that was compiled with this toolkit calls the driver.
+    return "";
+  }
+  offer_driver_stubs(cuda_home, stubs);
+  add_library_folder(python, stubs);
+  return "stub";
+}
+
+std::string describe_failure(const CapturedOutput& output) {
+  Words lines = split_words(output.err, "\n");
+  lines.erase(lines.begin(), lines.end() - static_cast<ptrdiff_t>(std::min(lines.size(), kQuotedLines)));
+  if (output.exit.timed_out) {
+    lines.push_back(fmt::format("it had not finished after {} minutes", kImportTimeout.count()));
+  } else if (output.exit.status != 1 || lines.empty()) {
+    lines.push_back(fmt::format("Python ended with status {}", output.exit.status));
+  }
+  return join(lines, "\n    ");
+}
+
+/// Why a failure may be this machine's and not the wheel's.
+std::optional<std::string> excuse_for(const CapturedOutput& output, bool has_dependencies) {
+  // Warnings come before it, and torch has some about the driver's stub. Its indented lines quote the source.
+  Words lines = split(output.err.substr(std::min(output.err.rfind("Traceback ("), output.err.size())), '\n');
+  std::erase_if(lines, [](const std::string& line) { return line.starts_with(' '); });
+  const std::string exception = join(lines, "\n");
+  const auto says_any = [&](const Words& phrases) {
+    return std::ranges::any_of(phrases,
+                               [&](const std::string& phrase) { return contains(exception, phrase); });
+  };
+  if (says_any({"No CUDA GPUs", "NVIDIA driver", "CUDA driver", "active drivers", "CUDA-capable device"})) {
+    return "it needs a GPU";
+  }
+  if (!has_dependencies &&
+      says_any({"No module named", "PackageNotFoundError", "cannot open shared object"})) {
+    return "its dependencies cannot be installed from wheels";
+  }
+  return std::nullopt;
+}
+
+/// A module that the row does not name may be beyond any check here. That gives a warning, and false.
+bool import_module(Process python, const Row& row, const std::string& module, bool has_dependencies,
+                   Progress& progress) {
+  // Extensions count on torch to have loaded its libraries. The last word exposes a module that exits early.
+  python.arguments.push_back(fmt::format("{}import {}; print('\\nimported')",
+                                         row.component.requires_torch ? "import torch; " : "", module));
+  const CapturedOutput output = capture_output(python);
+  progress.log(fmt::format("import {}\n{}{}", module, output.out, output.err));
+  if (output.exit.succeeded() && contains(output.out, "\nimported\n")) {
+    return true;
+  }
+  const bool is_guess = row.settings.imports_from_wheels;
+  // Python says this only after it has loaded the library and found all its symbols.
+  if (is_guess && contains(output.err, fmt::format("module export function (PyInit_{})", module))) {
+    return false;
+  }
+  if (const auto excuse = is_guess ? excuse_for(output, has_dependencies) : std::nullopt) {
+    warn(
+        fmt::format("{}: `import {}` was not checked, as {}. To settle it, name the modules to check in "
+                    "`imports`; the log is {}",
+                    row.label(), module, *excuse, display_path(progress.log_file())));
+    return false;
+  }
+  throw Error(
+      "`import {}` fails in a clean environment:\n    {}\n  {}{}The log is {}", module,
+      describe_failure(output),
+      contains(output.err, "ModuleNotFoundError")
+          ? "Only the wheel and the dependencies that it declares are installed there. "
+          : "",
+      is_guess ? "That module was found in the wheel; `imports` names others, and `imports: []` none. " : "",
+      display_path(progress.log_file()));
+}
+
+Words modules_to_import(const Row& row, const Built& built, const Toolchain& toolchain) {
+  // A portable row may have been built with a Python that its wheels do not support.
+  if (!row.settings.imports_from_wheels ||
+      major_minor(toolchain.versions.at("python")) != row.target.python) {
+    return row.settings.imports;
+  }
+  Words files;
+  for (const fs::path& wheel : built.wheels()) {
+    const ZipReader archive(wheel);
+    std::ranges::transform(archive.members(), std::back_inserter(files), &ZipMember::name);
+  }
+  return importable_modules(files);
+}
+
+/// Returns whether it could. Only a row that names its imports has dependencies compiled, and fails without
+/// them.
+bool install_dependencies(const Installer& installer, const Row& row, const Words& arguments) {
+  if (!row.settings.imports_from_wheels) {
+    installer.run("install the dependencies that the built wheels declare", arguments);
+    return true;
+  }
+  const CapturedOutput output = installer.attempt(arguments + Words{"--no-build"});
+  if (!output.exit.succeeded()) {
+    warn(fmt::format("{}: cannot install the dependencies that the built wheels declare:\n    {}",
+                     row.label(), describe_failure(output)));
+  }
+  return output.exit.succeeded();
+}
+
+Process clean_python(const PythonEnvironment& environment) {
+  Process python{.arguments = {environment.python(), "-I", "-B", "-X", "faulthandler", "-c"},
+                 .folder = environment.folder,
+                 .environment = sort_inherited_variables(current_environment()).passed,
+                 .timeout = kImportTimeout};
+  python.environment["PATH"] = fmt::format("{}:{}", environment.bin().string(),
+                                           environment_variable("PATH").value_or("/usr/bin:/bin"));
+  return python;
+}
+
+}  // namespace
+
+ImportCheck check_imports(const Config& config, const Row& row, const Built& built,
+                          const Toolchain& toolchain, const fs::path& folder, Progress& progress) {
+  progress.start_phase("import check");
+  remove_tree(folder);
+  make_folders(folder);
+  const TemporaryFolder scratch(fs::absolute(folder));
+  const fs::path index = scratch.path() / "simple";
+  const PythonEnvironment environment{scratch.path() / "venv"};
+  const Installer installer(environment.folder, FolderState::missing, progress);
+  Words pins = pins_of(built);
+  const Words modules = modules_to_import(row, built, toolchain);
+  ImportCheck result;
+
+  if (modules.empty()) {
+    add_to_index(index, built);
+    // The Python that built a portable row may not be one that pip would install its wheels into.
+    const Words for_row = row.component.portable ? Words{"--python-version", row.target.python} : Words{};
+    install_alone(installer, file_url(index),
+                  Words{"--python", toolchain.python, "--target", environment.folder} + for_row + pins);
+    return result;
+  }
+
+  add_other_components(index, config, row);
+  add_to_index(index, built);
+  installer.create_environment(toolchain.python);
+  install_alone(installer, file_url(index), pins);
+  if (row.component.requires_torch) {
+    link_torch_into(environment, toolchain.shared_packages);
+    pins.push_back("torch==" + toolchain.versions.at("torch"));
+  }
+  const bool has_dependencies =
+      install_dependencies(installer, row, Words{"pip", "install", "--index", file_url(index)} + pins);
+
+  Process python = clean_python(environment);
+  if (!toolchain.cuda_home.empty()) {
+    result.driver = provide_cuda(python, row, toolchain.cuda_home, scratch.path() / "stubs");
+  }
+  for (const std::string& module : modules) {
+    if (import_module(python, row, module, has_dependencies, progress)) {
+      result.modules.push_back(module);
+    }
+  }
+  return result;
+}
+
+bool passed_import_check(const Row& row, const Record& record) {
+  return record.import_check && std::ranges::all_of(row.settings.imports, [&](const std::string& module) {
+           return std::ranges::count(record.import_check->modules, module) > 0;
+         });
+}
+
+}  // namespace wheelhouse

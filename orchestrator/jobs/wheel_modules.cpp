@@ -1,0 +1,53 @@
+#include "jobs/wheel_modules.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "os/text.hpp"
+
+namespace wheelhouse {
+namespace {
+
+bool is_for_users(const std::string& name) {
+  return !name.empty() && !is_digit(name.front()) && is_made_of(name, "_") && !name.starts_with("__") &&
+         !is_one_of(name, {"test", "tests", "testing", "doc", "docs", "example", "examples", "benchmark",
+                           "benchmarks", "scripts", "tools", "setup", "conftest"});
+}
+
+/// The parts of the module's name. None if the file is no package's __init__ and no top-level module.
+std::vector<std::string> module_of(const std::string& file) {
+  std::vector<std::string> parts = split(file, '/');
+  if (parts.size() > 2 && parts[0].ends_with(".data") && is_one_of(parts[1], {"purelib", "platlib"})) {
+    parts.erase(parts.begin(), parts.begin() + 2);
+  }
+  const std::string file_name = parts.back();
+  parts.pop_back();
+  const auto [stem, ending] = split_once(file_name, ".");
+  // A plain .so may as well be a library for ctypes or for torch.ops.load_library.
+  const bool is_module =
+      ending == "py" || ending == "abi3.so" || (ending.starts_with("cpython-") && ending.ends_with(".so"));
+  if (!is_module || parts.empty() == (stem == "__init__")) {
+    return {};
+  }
+  return parts.empty() ? std::vector{std::string(stem)} : parts;
+}
+
+}  // namespace
+
+std::vector<std::string> importable_modules(const std::vector<std::string>& file_names) {
+  std::set<std::string> found;
+  for (const std::string& file : file_names) {
+    if (const auto parts = module_of(file); !parts.empty() && std::ranges::all_of(parts, is_for_users)) {
+      found.insert(join(parts, "."));
+    }
+  }
+  std::vector<std::string> outermost;
+  for (const std::string& module : found) {
+    if (outermost.empty() || !module.starts_with(outermost.back() + ".")) {
+      outermost.push_back(module);
+    }
+  }
+  return outermost;
+}
+
+}  // namespace wheelhouse

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <string>
+
+#include "index/listing.hpp"
+#include "site/coverage.hpp"
+
+namespace wheelhouse {
+
+/// Makes `folder` a static index of `listing`. Wheels are only ever added, a tree's pages are replaced whole
+/// or not at all, and files that wheelhouse did not write stay. Writers of one folder take turns.
+/// `url` is where it will be served, with a slash at its end, if that is known.
+void write_site(const Listing& listing, const fs::path& folder, const std::string& url = "",
+                const Coverage& coverage = {});
+
+}  // namespace wheelhouse

@@ -1,0 +1,48 @@
+#include "toolchain/installer.hpp"
+
+#include "host/uv.hpp"
+#include "os/files.hpp"
+#include "os/text.hpp"
+
+namespace wheelhouse {
+
+Installer::Installer(fs::path folder, FolderState state, Progress& progress)
+    : folder_(std::move(folder)), state_(state), progress_(progress) {}
+
+CapturedOutput Installer::attempt(const std::vector<std::string>& arguments) const {
+  Process process = uv_process(arguments);
+  // Away from any project whose uv settings would apply.
+  process.folder = folder_.root_path();
+  process.environment["VIRTUAL_ENV"] = folder_;
+  process.environment["NO_COLOR"] = "1";
+  if (state_ == FolderState::altered) {
+    // Installed files are hard links into uv's cache, so an edit may have reached that too.
+    process.environment["UV_NO_CACHE"] = "1";
+  }
+  CapturedOutput output = capture_output(process);
+  progress_.log(output.err);
+  return output;
+}
+
+void Installer::run(std::string_view action, const std::vector<std::string>& arguments) const {
+  if (const CapturedOutput output = attempt(arguments); !output.exit.succeeded()) {
+    throw Error("cannot {}:\n    {}", action, replace_all(trim(output.err), "\n", "\n    "));
+  }
+}
+
+void Installer::create_environment(const fs::path& python) const {
+  run("make a virtual environment", {"venv", "--quiet", "--no-project", "--python", python, folder_});
+}
+
+std::optional<std::string> installed_version(const fs::path& site_packages, std::string_view name) {
+  for (const fs::path& entry : list_folder(site_packages)) {
+    const std::string stem = entry.stem();
+    const auto [distribution, version] = split_once(stem, "-");
+    if (entry.extension() == ".dist-info" && distribution == name) {
+      return std::string(version);
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace wheelhouse
