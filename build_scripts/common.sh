@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# What builders share. Editing this file rebuilds every row whose builder sources it.
+# What builders share. Editing a function rebuilds the rows that use it. Comments and new functions rebuild none.
 set -euo pipefail
 
 # Exports the entries of EXTRA_ENV, so that a builder also runs by hand from the values of a `matrix` row.

@@ -6,7 +6,7 @@ set(os_libraries fmt::fmt nlohmann_json::nlohmann_json OpenSSL::Crypto Threads::
 set(net_libraries CURL::libcurl)
 set(wheel_libraries PkgConfig::zip PkgConfig::elf PkgConfig::isal PkgConfig::lz4 PkgConfig::zstd)
 set(config_libraries PkgConfig::yaml)
-set(source_libraries PkgConfig::git2 PkgConfig::archive)
+set(source_libraries PkgConfig::git2 PkgConfig::archive PkgConfig::xml)
 set(site_libraries PkgConfig::microhttpd)
 set(maintain_libraries PkgConfig::toml)
 
@@ -22,7 +22,7 @@ foreach(layer IN LISTS layers)
   endif()
 endforeach()
 
-wheelhouse_embed(wheelhouse_site site_assets "${CMAKE_CURRENT_SOURCE_DIR}/site/assets" *)
+wheelhouse_embed(wheelhouse_site page_files "${PROJECT_SOURCE_DIR}/pages" *)
 wheelhouse_embed(wheelhouse_executor workflow_templates "${PROJECT_SOURCE_DIR}/workflows" *)
 wheelhouse_embed(wheelhouse_maintain shipped_scripts "${PROJECT_SOURCE_DIR}/build_scripts" *.sh)
 wheelhouse_embed(wheelhouse_maintain recipe_files "${PROJECT_SOURCE_DIR}/recipes" *)

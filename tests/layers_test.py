@@ -3,10 +3,26 @@ import re
 from support.program import ROOT
 
 ORCHESTRATOR = ROOT / "orchestrator"
-LAYERS = [
-    *re.search(r"set\(layers ([^)]+)\)", (ORCHESTRATOR / "CMakeLists.txt").read_text())[1].split(),
-    "cli",
-]
+# Lowest first, as docs/architecture.md has them from the bottom up.
+LAYERS = re.findall(r"^\| `(\w+)/` \|", (ROOT / "docs/architecture.md").read_text(), re.MULTILINE)[::-1]
+
+
+def test_the_folders_are_those_of_the_architecture_page_and_of_the_build():
+    built = re.search(r"set\(layers ([^)]+)\)", (ORCHESTRATOR / "CMakeLists.txt").read_text())[1].split()
+    assert [*built, "cli"] == LAYERS
+    assert {folder.name for folder in ORCHESTRATOR.iterdir() if folder.is_dir()} == set(LAYERS)
+
+
+def test_only_compat_names_verl_wheelhouse_or_a_package():
+    packages = [recipe.name.replace("-", ".?") for recipe in (ROOT / "recipes").iterdir()]
+    names = re.compile("|".join([r"(?<!o)verl", "BYTED", "NVTE", "flash.?att", *packages]), re.IGNORECASE)
+    sources = [path for path in ORCHESTRATOR.rglob("*.[ch]pp") if names.search(path.read_text())]
+    assert {path.parent.name for path in sources} == {"compat"}
+
+
+def test_the_planner_does_no_input_or_output():
+    text = "".join(path.read_text() for path in (ORCHESTRATOR / "plan").iterdir())
+    assert set(re.findall(r'^#include "((?:os|net)/\w+)', text, re.MULTILINE)) <= {"os/text", "os/quoting"}
 
 
 def test_a_folder_includes_only_folders_below_it():
@@ -25,9 +41,7 @@ def test_no_two_headers_define_a_type_of_one_name():
     # The linker would silently mix their members.
     definition = re.compile(r"^(?:struct|class|enum class) (\w+)[^;\n]*\{", re.MULTILINE)
     names = [
-        name
-        for header in ORCHESTRATOR.rglob("*.hpp")
-        for name in definition.findall(header.read_text())
+        name for header in ORCHESTRATOR.rglob("*.hpp") for name in definition.findall(header.read_text())
     ]
     assert [name for name in names if names.count(name) > 1] == []
 

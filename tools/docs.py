@@ -11,7 +11,7 @@ PROGRAM = Path(os.environ.get("WHEELHOUSE_PROGRAM", "build/bin/wheelhouse"))
 COMMANDS_PAGE = Path("docs/commands.md")
 SCHEMA_FILE = Path("docs/versions.schema.json")
 MARKER = "<!-- ./dev docs writes the rest of this page from the program's help. -->\n"
-EVERYWHERE = ("--config FILE", "--help")
+EVERYWHERE = ("--config FILE", "--verbose", "--quiet", "--help")
 
 
 def output_of(*arguments: str) -> str:

@@ -41,10 +41,11 @@ jobs:
       - name: Compile
         env:
           SHARD: ${{ matrix.shard }}/${{ fromJSON(inputs.row).shard_count }}
+          <<sibling_token>>
         run: >-
           <<wheelhouse>> build --revision "$REVISION" --fingerprint "$FINGERPRINT" --shard "$SHARD"
           --cache-in "$RUNNER_TEMP/earlier" --cache-out .wheelhouse/objects
-          <<parts/row_filter.txt>>
+          <<sibling_store>><<parts/row_filter.txt>>
       - name: Hand over the objects
         if: ${{ !cancelled() }}
         <<parts/upload_objects.yml>>

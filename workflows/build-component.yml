@@ -18,6 +18,7 @@ permissions: {}
 jobs:
   <<parts/programs_job.yml>>
 
+  <<earlier_stages>>
   component:
     name: '<<component>>'
     <<parts/component_call.yml>>

@@ -93,10 +93,11 @@ jobs:
       - name: Compile
         env:
           SHARD: ${{ matrix.shard }}/${{ fromJSON(inputs.row).shard_count }}
+          GITHUB_TOKEN: ${{ github.token }}
         run: >-
           wheelhouse build --revision "$REVISION" --fingerprint "$FINGERPRINT" --shard "$SHARD"
           --cache-in "$RUNNER_TEMP/earlier" --cache-out .wheelhouse/objects
-          --component "$COMPONENT" --arch "$ARCH" --python "$PYTHON" --cuda "$CUDA" --torch "$TORCH"
+          --store "github:$GITHUB_REPOSITORY" --component "$COMPONENT" --arch "$ARCH" --python "$PYTHON" --cuda "$CUDA" --torch "$TORCH"
       - name: Hand over the objects
         if: ${{ !cancelled() }}
         uses: actions/upload-artifact@043fb46d1a93c77aae656e7c1c64a875d1fc6a0a # v7.0.1
@@ -189,11 +190,13 @@ jobs:
           path: ${{ runner.temp }}/earlier
       - id: build
         name: Build
+        env:
+          GITHUB_TOKEN: ${{ github.token }}
         run: |
           status=0
           wheelhouse build --revision "$REVISION" --fingerprint "$FINGERPRINT" --out "$RUNNER_TEMP/built" \
             --cache-in "$RUNNER_TEMP/earlier" --cache-out .wheelhouse/objects \
-            --component "$COMPONENT" --arch "$ARCH" --python "$PYTHON" --cuda "$CUDA" --torch "$TORCH" || status=$?
+            --store "github:$GITHUB_REPOSITORY" --component "$COMPONENT" --arch "$ARCH" --python "$PYTHON" --cuda "$CUDA" --torch "$TORCH" || status=$?
           if [ -n "$(ls -A .wheelhouse/objects)" ]; then
             echo "has_objects=true" >>"$GITHUB_OUTPUT"
           fi
@@ -330,11 +333,13 @@ jobs:
           path: ${{ runner.temp }}/earlier
       - id: build
         name: Build
+        env:
+          GITHUB_TOKEN: ${{ github.token }}
         run: |
           status=0
           wheelhouse build --revision "$REVISION" --fingerprint "$FINGERPRINT" --out "$RUNNER_TEMP/built" \
             --cache-in "$RUNNER_TEMP/earlier" --cache-out .wheelhouse/objects \
-            --component "$COMPONENT" --arch "$ARCH" --python "$PYTHON" --cuda "$CUDA" --torch "$TORCH" || status=$?
+            --store "github:$GITHUB_REPOSITORY" --component "$COMPONENT" --arch "$ARCH" --python "$PYTHON" --cuda "$CUDA" --torch "$TORCH" || status=$?
           if [ -n "$(ls -A .wheelhouse/objects)" ]; then
             echo "has_objects=true" >>"$GITHUB_OUTPUT"
           fi
@@ -471,11 +476,13 @@ jobs:
           path: ${{ runner.temp }}/earlier
       - id: build
         name: Build
+        env:
+          GITHUB_TOKEN: ${{ github.token }}
         run: |
           status=0
           wheelhouse build --revision "$REVISION" --fingerprint "$FINGERPRINT" --out "$RUNNER_TEMP/built" \
             --cache-in "$RUNNER_TEMP/earlier" --cache-out .wheelhouse/objects \
-            --component "$COMPONENT" --arch "$ARCH" --python "$PYTHON" --cuda "$CUDA" --torch "$TORCH" || status=$?
+            --store "github:$GITHUB_REPOSITORY" --component "$COMPONENT" --arch "$ARCH" --python "$PYTHON" --cuda "$CUDA" --torch "$TORCH" || status=$?
           if [ -n "$(ls -A .wheelhouse/objects)" ]; then
             echo "has_objects=true" >>"$GITHUB_OUTPUT"
           fi
@@ -612,11 +619,13 @@ jobs:
           path: ${{ runner.temp }}/earlier
       - id: build
         name: Build
+        env:
+          GITHUB_TOKEN: ${{ github.token }}
         run: |
           status=0
           wheelhouse build --revision "$REVISION" --fingerprint "$FINGERPRINT" --out "$RUNNER_TEMP/built" \
             --cache-in "$RUNNER_TEMP/earlier" --cache-out .wheelhouse/objects \
-            --component "$COMPONENT" --arch "$ARCH" --python "$PYTHON" --cuda "$CUDA" --torch "$TORCH" || status=$?
+            --store "github:$GITHUB_REPOSITORY" --component "$COMPONENT" --arch "$ARCH" --python "$PYTHON" --cuda "$CUDA" --torch "$TORCH" || status=$?
           if [ -n "$(ls -A .wheelhouse/objects)" ]; then
             echo "has_objects=true" >>"$GITHUB_OUTPUT"
           fi

@@ -2,11 +2,7 @@
 
 #include <algorithm>
 
-#include "audit/contents.hpp"
-#include "audit/gpu_checks.hpp"
-#include "audit/package_checks.hpp"
-#include "audit/platform_checks.hpp"
-#include "audit/symbol_checks.hpp"
+#include "audit/checks.hpp"
 #include "wheel/metadata.hpp"
 
 namespace wheelhouse {

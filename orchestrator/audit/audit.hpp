@@ -12,7 +12,7 @@ namespace wheelhouse {
 
 struct AuditOptions {
   /// What every library that has kernels must cover. Empty: its GPU code is only listed.
-  std::vector<GpuRequest> gpu_archs;
+  GpuList gpu_archs;
   /// Globs, for a library's file name or its path in the wheel, that `gpu_archs` does not apply to.
   std::vector<std::string> exempt_libraries;
   /// "2.28", or empty for no limit beyond the wheel's own tag.

@@ -1,11 +1,10 @@
-#include "audit/contents.hpp"
+#include "audit/checks.hpp"
 
 #include <algorithm>
 #include <atomic>
 #include <numeric>
 #include <unordered_map>
 
-#include "os/background_sink.hpp"
 #include "os/parallel.hpp"
 #include "os/text.hpp"
 #include "wheel/fatbin.hpp"

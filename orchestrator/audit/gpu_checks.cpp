@@ -1,4 +1,4 @@
-#include "audit/gpu_checks.hpp"
+#include "audit/checks.hpp"
 
 #include <fnmatch.h>
 
@@ -29,8 +29,7 @@ std::string describe_code(const LibraryReport& library) {
   return listed(GpuCodeKind::cubin, "machine code") + " and " + listed(GpuCodeKind::ptx, "PTX");
 }
 
-void check_library(const LibraryReport& library, const std::vector<GpuRequest>& requests,
-                   Findings& findings) {
+void check_library(const LibraryReport& library, const GpuList& requests, Findings& findings) {
   std::vector<std::string> lacks_cubin;
   std::vector<std::string> lacks_ptx;
   for (const GpuRequest& request : requests) {

@@ -81,9 +81,9 @@ void LibraryEnvironment::ask_interpreter(const fs::path& python) {
   for (const std::string& line : split(answer, '\n')) {
     const auto [key, value] = split_once(line, " ");
     if (key == "wheelhouse-version") {
-      python_version = value;
+      python_version = PythonVersion::parse(value);
     } else if (key == "wheelhouse-machine") {
-      python_machine = value;
+      python_machine = CpuArch(std::string(value));
     } else if (key == "wheelhouse-loaded") {
       preloaded.emplace_back(value);
       // conda keeps libstdc++ and CUDA beside its interpreter's folder.

@@ -5,15 +5,16 @@
 #include <vector>
 
 #include "audit/audit.hpp"
+#include "wheel/platform.hpp"
 
 namespace wheelhouse {
 
 /// The files that a wheel would find around it: those of `against`, of `library_folders` and of this system.
 class LibraryEnvironment {
  public:
-  /// "3.12" and "x86_64". Empty without an interpreter.
-  std::string python_version;
-  std::string python_machine;
+  /// Both are empty without an interpreter.
+  PythonVersion python_version;
+  CpuArch python_machine;
   /// The .dist-info folder of each installed package, by its normalised name.
   std::map<std::string, fs::path> packages;
   /// What a library may use without naming it: the interpreter, what that has loaded, torch's and CUDA's

@@ -1,4 +1,4 @@
-#include "audit/package_checks.hpp"
+#include "audit/checks.hpp"
 
 #include <algorithm>
 #include <array>

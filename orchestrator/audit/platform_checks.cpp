@@ -1,4 +1,4 @@
-#include "audit/platform_checks.hpp"
+#include "audit/checks.hpp"
 
 #include <algorithm>
 #include <array>

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <map>
 
-#include "audit/gpu_checks.hpp"
+#include "audit/checks.hpp"
 #include "os/text.hpp"
 #include "wheel/metadata.hpp"
 #include "wheel/name.hpp"
@@ -39,11 +39,11 @@ bool another_arch_is_built(const Config& config, const Row& row) {
 }
 
 std::vector<std::string> naming_problems(const Config& config, const Row& row,
-                                         const std::vector<std::string>& file_names) {
+                                         const std::vector<WheelName>& names) {
   std::vector<std::string> problems;
   std::map<std::string, std::string> wheel_of_package;
-  for (const std::string& file_name : file_names) {
-    const WheelName name = WheelName::parse(file_name);
+  for (const WheelName& name : names) {
+    const std::string file_name = name.text();
     if (const auto cause = why_not_for_row(row, name)) {
       problems.push_back(fmt::format("{}: {}", file_name, *cause));
     }
@@ -53,7 +53,7 @@ std::vector<std::string> naming_problems(const Config& config, const Row& row,
     }
   }
   // Another arch's row may supply a package as an `any` wheel; publish makes sure that it did.
-  if (const auto absent = absent_packages(row, file_names);
+  if (const auto absent = absent_packages(row, names);
       !absent.empty() && !another_arch_is_built(config, row)) {
     problems.push_back(
         fmt::format("the builder made no wheel of {}, which wheel_packages lists", join(absent, ", ")));
@@ -78,7 +78,7 @@ std::vector<std::string> requirements_of_all(const std::vector<fs::path>& wheels
 
 std::vector<AuditSummary> audit_each(const Row& row, const std::vector<fs::path>& wheels,
                                      AuditOptions options) {
-  options.gpu_archs = row.settings.verify_wheel_archs ? row.settings.gpu_archs : std::vector<GpuRequest>();
+  options.gpu_archs = row.settings.verify_wheel_archs ? row.settings.gpu_archs : GpuList();
   options.exempt_libraries = row.settings.exempt_libraries;
   options.max_glibc = row.settings.max_glibc;
   std::vector<AuditSummary> summaries;
@@ -100,21 +100,21 @@ std::vector<AuditSummary> audit_each(const Row& row, const std::vector<fs::path>
 std::vector<AuditSummary> audit_row_wheels(const Config& config, const Row& row,
                                            const std::vector<fs::path>& wheels,
                                            const AuditOptions& environment) {
-  std::vector<std::string> file_names(wheels.size());
-  std::ranges::transform(wheels, file_names.begin(), [](const fs::path& wheel) { return wheel.filename(); });
-  std::vector<std::string> errors = naming_problems(config, row, file_names);
+  const std::vector<WheelName> names =
+      collect(wheels, [](const fs::path& wheel) { return WheelName::parse(wheel.filename().native()); });
+  std::vector<std::string> errors = naming_problems(config, row, names);
 
   AuditOptions options = environment;
   // Only the check of symbols reads them.
   if (!options.against.empty() || !options.library_folders.empty()) {
     options.companion_requirements = requirements_of_all(wheels);
-    std::ranges::copy(absent_packages(row, file_names), std::back_inserter(options.companion_requirements));
+    std::ranges::copy(absent_packages(row, names), std::back_inserter(options.companion_requirements));
   }
   std::vector<AuditSummary> summaries = audit_each(row, wheels, options);
   for (size_t index = 0; index < wheels.size(); ++index) {
     for (const Problem& problem : summaries[index].problems) {
       if (problem.severity == Severity::error) {
-        errors.push_back(fmt::format("{}: {}", file_names[index], problem.message));
+        errors.push_back(fmt::format("{}: {}", names[index], problem.message));
       }
     }
   }
@@ -124,10 +124,10 @@ std::vector<AuditSummary> audit_row_wheels(const Config& config, const Row& row,
   return summaries;
 }
 
-std::vector<std::string> absent_packages(const Row& row, const std::vector<std::string>& wheel_names) {
+std::vector<std::string> absent_packages(const Row& row, const std::vector<WheelName>& wheel_names) {
   std::vector<std::string> absent = row.settings.wheel_packages;
-  for (const std::string& name : wheel_names) {
-    std::erase(absent, WheelName::parse(name).package());
+  for (const WheelName& name : wheel_names) {
+    std::erase(absent, name.package());
   }
   return absent;
 }

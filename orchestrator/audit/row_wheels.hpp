@@ -5,6 +5,7 @@
 
 #include "audit/audit.hpp"
 #include "matrix/row.hpp"
+#include "wheel/name.hpp"
 
 namespace wheelhouse {
 
@@ -15,6 +16,6 @@ std::vector<AuditSummary> audit_row_wheels(const Config& config, const Row& row,
                                            const AuditOptions& environment = {});
 
 /// Those of `wheel_packages` that are not among these file names.
-std::vector<std::string> absent_packages(const Row& row, const std::vector<std::string>& wheel_names);
+std::vector<std::string> absent_packages(const Row& row, const std::vector<WheelName>& wheel_names);
 
 }  // namespace wheelhouse

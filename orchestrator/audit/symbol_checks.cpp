@@ -1,4 +1,4 @@
-#include "audit/symbol_checks.hpp"
+#include "audit/checks.hpp"
 
 #include <algorithm>
 #include <array>
@@ -81,10 +81,10 @@ class SymbolCheck {
       : environment_(environment),
         linker_(binaries, environment, machine),
         scope_(linker_.wheel_scope()),
-        has_system_libraries_(machine == host_arch()) {
+        has_system_libraries_(machine == host_arch().text()) {
     linker_.add_to_scope(scope_, environment.preloaded);
     for (const std::string& line : requirements) {
-      const std::string package = normalize_package_name(line.substr(0, line.find_first_of(" <>=!~;[(@")));
+      const std::string package = requirement_name(line);
       if (environment.packages.contains(package)) {
         linker_.add_to_scope(scope_, environment.libraries_of(package));
       } else if (!contains(split_once(line, ";").second, "extra") &&

@@ -1,6 +1,6 @@
-#include "cli/checked_option.hpp"
 #include "cli/command.hpp"
-#include "cli/table.hpp"
+#include "cli/output.hpp"
+#include "cli/shared_options.hpp"
 #include "config/values.hpp"
 #include "maintain/add_component.hpp"
 #include "maintain/add_python.hpp"
@@ -64,11 +64,10 @@ class AddCommand : public Command {
     cuda_.declare(options, "Its build needs CUDA");
     portable_.declare(options, "Its wheels are py3-none-any");
     options.option("--python", "X.Y", python_, "Add no component, but this Python to the matrix");
-    options.example("causal-conv1d --gpus 9.0", "From its recipe, for one GPU");
-    options.example("xformers --url https://github.com/facebookresearch/xformers.git",
-                    "The newest release of a git repository");
-    options.example("torch-sparse --sdist torch-sparse --ref 0.6.18",
-                    "A source release from the package index");
+    const std::string some_recipe = all_recipes().front().name;
+    options.example(some_recipe + " --gpus 9.0", "From its recipe, for one GPU");
+    options.example("demo --url https://example.invalid/demo.git", "The newest release of a git repository");
+    options.example("demo --sdist demo --ref 1.2.0", "A source release from the package index");
     options.example("--python 3.13", "Build for one more Python");
   }
 
@@ -78,7 +77,7 @@ class AddCommand : public Command {
     request_.overrides.portable = portable_.value();
     if (!python_.empty()) {
       check_python_options();
-      print_new_rows(add_python(global.config_file(), python_));
+      print_new_rows(add_python(global.config_file(), PythonVersion::parse(python_)));
       return 0;
     }
     check_component_options();

@@ -3,11 +3,10 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
-#include "audit/gpu_checks.hpp"
-#include "cli/checked_option.hpp"
+#include "audit/checks.hpp"
 #include "cli/command.hpp"
-#include "cli/table.hpp"
-#include "cli/verdict.hpp"
+#include "cli/output.hpp"
+#include "cli/shared_options.hpp"
 #include "config/values.hpp"
 #include "os/console.hpp"
 #include "os/json_values.hpp"

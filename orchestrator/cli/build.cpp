@@ -1,6 +1,6 @@
-#include "cli/row_options.hpp"
-#include "config/load.hpp"
-#include "jobs/pipeline.hpp"
+#include "cli/shared_options.hpp"
+#include "cli/store_option.hpp"
+#include "executor/pipeline.hpp"
 #include "os/console.hpp"
 #include "os/files.hpp"
 
@@ -19,9 +19,10 @@ class Build : public Command {
     options.option("--cache-out", "DIR", options_.compile.cache_out,
                    "Copy the objects that were made or used to DIR");
     options.option("--revision", "ID", options_.revision, "Build this commit (or source sha256), as planned");
-    options.option("--fingerprint", "HASH", options_.fingerprint, "Fail unless the row has this fingerprint");
+    options.option("--fingerprint", "HASH", fingerprint_, "Fail unless the row has this fingerprint");
+    store_.declare(options, "Where to look for the wheels of other components that a row needs");
     declare_row_filter(options, filter_);
-    options.example("--component apex --python 3.12 --out built",
+    options.example("--component demo --python 3.12 --out built",
                     "Build one component for one Python, and keep the result in built/");
   }
 
@@ -36,7 +37,9 @@ class Build : public Command {
     if (!options_.compile.cache_out.empty()) {
       make_folders(options_.compile.cache_out);
     }
-    Pipeline pipeline(config);
+    options_.fingerprint = Fingerprint(fingerprint_);
+    const std::unique_ptr<Store> store = store_.open(config);
+    Pipeline pipeline(config, *store);
     for (const auto& [row, built] : pipeline.build(select_rows(config, filter_), options_)) {
       const Built result = out_.empty() ? built : Built::save(out_, row, built.record, built.folder);
       for (const fs::path& wheel : result.wheels()) {
@@ -50,6 +53,8 @@ class Build : public Command {
  private:
   std::string out_;
   std::string shard_;
+  std::string fingerprint_;
+  StoreOption store_;
   BuildOptions options_;
   RowFilter filter_;
 };

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "cli/checked_option.hpp"
+#include "cli/output.hpp"
+#include "cli/shared_options.hpp"
 #include "cli/store_option.hpp"
-#include "cli/table.hpp"
 #include "config/values.hpp"
 #include "maintain/releases.hpp"
 #include "os/console.hpp"
@@ -53,9 +53,9 @@ int report_standings(const Config& config, const std::string& name) {
 void print_steps(const std::vector<Step>& steps) {
   Table table;
   for (const Step& step : steps) {
-    table.push_back({step.resolved.row.label(), step.resolved.row.release_tag, step.verb(), step.reason});
+    table.push_back({step.row().label(), step.row().release_tag, step.verb(), step.reason()});
   }
-  const auto builds = static_cast<size_t>(std::ranges::count(steps, Action::build, &Step::action));
+  const auto builds = static_cast<size_t>(std::ranges::count_if(steps, &Step::builds));
   print_result(fmt::format("{} to build, {} to skip, and their tags:", count_of(builds, "row"),
                            steps.size() - builds));
   print_table(table, "  ");
@@ -69,7 +69,7 @@ class BumpCommand : public Command {
     options.flag("--check", check_, "Change nothing; list what is behind its newest release");
     store_.declare(options);
     options.example("--check", "List what is behind");
-    options.example("flash-attention v2.8.3", "Move a component to a tag");
+    options.example("demo v2.8.3", "Move a component to a tag");
   }
 
   int run(const GlobalOptions& global) override {

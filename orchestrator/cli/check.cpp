@@ -1,28 +1,21 @@
-#include "config/check.hpp"
+#include "source/check.hpp"
 
 #include "cli/command.hpp"
 #include "config/load.hpp"
+#include "matrix/row.hpp"
 #include "os/console.hpp"
 #include "os/files.hpp"
 #include "os/text.hpp"
-#include "source/source.hpp"
 
 namespace wheelhouse {
 namespace {
-
-void check_files(const Config& config, Problems& problems) {
-  const auto is_in_repository = [&](const Component& component, const Settings& settings) {
-    return source_kind(config, {.component = component, .settings = settings}) == SourceKind::folder;
-  };
-  check_named_files(config, is_in_repository, problems);
-}
 
 class CheckCommand : public Command {
  public:
   void declare(Options& options) override { options.example("", "Check the nearest versions.yaml"); }
 
   int run(const GlobalOptions& global) override {
-    const Config config = load_config(global.config_file(), check_files);
+    const Config config = load_config(global.config_file(), check_named_files);
     for (const std::string& warning : find_warnings(config)) {
       warn(warning);
     }

@@ -1,16 +1,19 @@
 #include "cli/command.hpp"
 
-#include <algorithm>
+#include "os/text.hpp"
 
 namespace wheelhouse {
-namespace {
 
-std::vector<CommandEntry>& commands() {
-  static std::vector<CommandEntry> entries;
-  return entries;
+void Options::option(const std::string& name, const std::string& placeholder, std::string& value,
+                     const std::string& help) {
+  all.push_back(
+      {name, placeholder, value.empty() ? help : fmt::format("{} (default: {})", help, value), &value});
 }
 
-}  // namespace
+const Option* Options::find(std::string_view name) const {
+  const auto found = std::ranges::find(all, name, &Option::name);
+  return found == all.end() ? nullptr : &*found;
+}
 
 std::optional<fs::path> GlobalOptions::find_config_file() const {
   if (!config.empty()) {
@@ -37,11 +40,42 @@ fs::path GlobalOptions::config_file() const {
       fs::current_path().string());
 }
 
-const std::vector<CommandEntry>& registered_commands() { return commands(); }
+std::map<int, CommandEntry>& commands() {
+  static std::map<int, CommandEntry> entries;
+  return entries;
+}
 
-void register_command(CommandEntry entry) {
-  const auto place = std::ranges::upper_bound(commands(), entry.order, {}, &CommandEntry::order);
-  commands().insert(place, std::move(entry));
+const CommandEntry& find_command(std::string_view name) {
+  std::vector<std::string> names;
+  for (const auto& [order, entry] : commands()) {
+    if (entry.name == name) {
+      return entry;
+    }
+    names.push_back(entry.name);
+  }
+  throw UsageError("there is no command '{}'; {}see `wheelhouse --help`", name, suggestion_for(name, names));
+}
+
+Options options_of(const CommandEntry* entry, GlobalOptions& global) {
+  Options options;
+  if (entry != nullptr) {
+    options.command = entry->create();
+    options.command->declare(options);
+  }
+  options.option("--config", "FILE", global.config,
+                 "The versions.yaml to use (default: the nearest at or above this folder)");
+  options.flag("--verbose", global.verbose, "Also show builders' output and each HTTP request");
+  options.flag("--quiet", global.quiet, "Show only results, warnings and errors");
+  if (entry == nullptr) {
+    options.flag("--version", global.version, "Print the program's version");
+  }
+  options.flag("--help", global.help, "Print this help");
+  return options;
+}
+
+std::string suggestion_for(std::string_view word, const std::vector<std::string>& candidates) {
+  const auto match = closest_match(word, candidates);
+  return match ? fmt::format("did you mean {}? Otherwise ", *match) : "";
 }
 
 }  // namespace wheelhouse

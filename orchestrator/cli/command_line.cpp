@@ -1,107 +1,21 @@
-#include "cli/command_line.hpp"
+#include "cli/command.hpp"
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
-#include <span>
 
-#include "cli/command.hpp"
-#include "cli/help.hpp"
 #include "os/console.hpp"
 #include "os/text.hpp"
 
 namespace wheelhouse {
 namespace {
 
-/// An unset shell variable must not quietly stand for the default.
-std::string refuse_empty(const std::string& value) { return value.empty() ? "the value is empty" : ""; }
-
 /// A word with a space in it is a sentence, such as a yank's reason.
 bool looks_like_option(std::string_view word) {
   return word.starts_with("--") && !contains(split_once(word, "=").first, " ");
 }
 
-class Subcommand : public Options {
- public:
-  Subcommand(CLI::App& program, const CommandEntry& entry, GlobalOptions& global)
-      : app_(program.add_subcommand(entry.name)), command_(entry.create()) {
-    command_->declare(*this);
-    app_->add_option("--config", global.config)->check(refuse_empty);
-  }
-
-  const std::string& name() const { return app_->get_name(); }
-  Command& command() { return *command_; }
-
-  void flag(const std::string& name, bool& value, const std::string& /*help*/) override {
-    app_->add_flag(name, value);
-    names_.push_back(name);
-  }
-
-  void option(const std::string& name, const std::string& /*placeholder*/, std::string& value,
-              const std::string& /*help*/) override {
-    app_->add_option(name, value)
-        ->check(refuse_empty)
-        ->multi_option_policy(name.starts_with('-') ? CLI::MultiOptionPolicy::TakeLast
-                                                    : CLI::MultiOptionPolicy::Throw);
-    names_.push_back(name);
-  }
-
-  void option(const std::string& name, const std::string& /*placeholder*/, std::vector<std::string>& values,
-              const std::string& /*help*/) override {
-    app_->add_option(name, values)->check(refuse_empty)->allow_extra_args(!name.starts_with('-'));
-    names_.push_back(name);
-  }
-
-  void require(const std::string& name) override { app_->get_option(name)->required(); }
-  void accept_prefixes() override { accepts_prefixes_ = true; }
-  void example(const std::string& /*arguments*/, const std::string& /*meaning*/) override {}
-
-  /// `words` are those after the command's name.
-  void resolve_options(std::span<std::string> words) const {
-    for (size_t at = 0; at < words.size() && words[at] != "--"; ++at) {
-      if (!looks_like_option(words[at])) {
-        continue;
-      }
-      resolve_option(words[at]);
-      // CLI11 would take the next option for the value that an unset shell variable has left out.
-      if (takes_value(words[at]) && at + 1 < words.size() && looks_like_option(words[at + 1])) {
-        throw UsageError("{0} needs a value; if {1} is meant to be it, write {0}={1}", words[at],
-                         words[at + 1]);
-      }
-    }
-  }
-
- private:
-  bool takes_value(const std::string& word) const {
-    const CLI::Option* option = app_->get_option_no_throw(word);
-    return option != nullptr && option->get_items_expected_min() > 0;
-  }
-
-  /// Spells out an abbreviated option, and refuses an unknown one with a suggestion.
-  void resolve_option(std::string& argument) const {
-    const std::string given(split_once(argument, "=").first);
-    if (app_->get_option_no_throw(given) != nullptr) {
-      return;
-    }
-    std::vector<std::string> longer;
-    std::ranges::copy_if(names_, std::back_inserter(longer),
-                         [&](const std::string& option) { return option.starts_with(given); });
-    if (!accepts_prefixes_ || longer.size() != 1) {
-      throw UsageError("{} has no option {}; {}see `wheelhouse {} --help`", name(), given,
-                       longer.empty() ? suggestion_for(given, names_)
-                                      : fmt::format("did you mean {}? Otherwise ", join(longer, " or ")),
-                       name());
-    }
-    argument.replace(0, given.size(), longer.front());
-  }
-
-  CLI::App* app_;
-  std::unique_ptr<Command> command_;
-  std::vector<std::string> names_;
-  bool accepts_prefixes_ = false;
-};
-
-/// The command that the arguments name, with the options after it resolved; null if they name none.
-Subcommand* choose_command(std::vector<Subcommand>& commands, std::vector<std::string>& arguments) {
+/// Removes the command's name from the arguments. Null if they name none.
+const CommandEntry* take_command(std::vector<std::string>& arguments) {
   auto word = arguments.begin();
   while (word != arguments.end() && word->starts_with('-')) {
     word += *word == "--config" && word + 1 != arguments.end() ? 2 : 1;
@@ -109,44 +23,109 @@ Subcommand* choose_command(std::vector<Subcommand>& commands, std::vector<std::s
   if (word == arguments.end()) {
     return nullptr;
   }
-  const auto chosen = std::ranges::find(commands, command_spec(*word).name, &Subcommand::name);
-  chosen->resolve_options({word + 1, arguments.end()});
-  return &*chosen;
+  const CommandEntry& entry = find_command(*word);
+  arguments.erase(word);
+  return &entry;
+}
+
+/// Spells out an abbreviated option, and refuses an unknown one with a suggestion.
+void resolve_option(std::string& argument, const Options& options, const std::string& command) {
+  const std::string given(split_once(argument, "=").first);
+  if (options.find(given) != nullptr) {
+    return;
+  }
+  const std::vector<std::string> names = collect(options.all, &Option::name);
+  // Prefixes are older than the global options, and must keep their meaning.
+  std::vector<std::string> longer;
+  std::copy_if(names.begin(), std::ranges::find(names, "--config"), std::back_inserter(longer),
+               [&](const std::string& name) { return name.starts_with(given); });
+  if (!options.accepts_prefixes || longer.size() != 1) {
+    throw UsageError("{} has no option {}; {}see `wheelhouse {} --help`", command, given,
+                     longer.empty() ? suggestion_for(given, names)
+                                    : fmt::format("did you mean {}? Otherwise ", join(longer, " or ")),
+                     command);
+  }
+  argument.replace(0, given.size(), longer.front());
+}
+
+void resolve_options(std::vector<std::string>& words, const Options& options, const std::string& command) {
+  for (size_t at = 0; at < words.size() && words[at] != "--"; ++at) {
+    if (looks_like_option(words[at])) {
+      resolve_option(words[at], options, command);
+    }
+    // CLI11 would take the next option for the value that an unset shell variable has left out.
+    if (const Option* option = options.find(words[at]);
+        option != nullptr && !option->is_positional() && !option->placeholder.empty() &&
+        at + 1 < words.size() && looks_like_option(words[at + 1])) {
+      throw UsageError("{0} needs a value; if {1} is meant to be it, write {0}={1}", words[at],
+                       words[at + 1]);
+    }
+  }
+}
+
+void add_to(CLI::App& parser, const Option& option) {
+  static const std::map<std::string, std::string> short_names = {
+      {"--quiet", "-q,"}, {"--verbose", "-v,"}, {"--version", "-V,"}};
+  if (bool* const* flag = std::get_if<bool*>(&option.value)) {
+    parser.add_flag((short_names.contains(option.name) ? short_names.at(option.name) : "") + option.name,
+                    **flag);
+    return;
+  }
+  CLI::Option* added =
+      option.is_repeated()
+          ? parser.add_option(option.name, *std::get<std::vector<std::string>*>(option.value))
+                ->allow_extra_args(option.is_positional())
+          : parser.add_option(option.name, *std::get<std::string*>(option.value))
+                ->multi_option_policy(option.is_positional() ? CLI::MultiOptionPolicy::Throw
+                                                             : CLI::MultiOptionPolicy::TakeLast);
+  added->required(option.is_required)->check([&option](const std::string& value) -> std::string {
+    if (option.placeholder == "DIR" && option.name != "--path" && contains(value, "://")) {
+      return "it takes a folder, not a URL";
+    }
+    // An unset shell variable must not quietly stand for the default.
+    return value.empty() ? "the value is empty" : "";
+  });
 }
 
 }  // namespace
 
 int run_command_line(std::vector<std::string> arguments) {
-  CLI::App program;
+  const CommandEntry* entry = take_command(arguments);
   GlobalOptions global;
-  program.add_option("--config", global.config)->check(refuse_empty);
-  program.set_version_flag("-V,--version", "wheelhouse " WHEELHOUSE_VERSION);
-  program.require_subcommand(0, 1);
-
-  std::vector<Subcommand> commands;
-  for (const CommandEntry& entry : registered_commands()) {
-    commands.emplace_back(program, entry, global);
+  const Options options = options_of(entry, global);
+  if (entry != nullptr) {
+    resolve_options(arguments, options, entry->name);
   }
-
-  Subcommand* chosen = choose_command(commands, arguments);
+  CLI::App parser;
+  for (const Option& option : options.all) {
+    if (option.name != "--help") {
+      add_to(parser, option);
+    }
+  }
   // CLI11 takes its arguments from the back.
   std::ranges::reverse(arguments);
   try {
-    program.parse(arguments);
-  } catch (const CLI::CallForVersion& version) {
-    print_result(version.what());
-    return 0;
+    parser.parse(arguments);
   } catch (const CLI::CallForHelp&) {
-    print_result(chosen == nullptr ? program_help() : command_help(command_spec(chosen->name())));
-    return 0;
+    global.help = true;
   } catch (const CLI::ParseError& error) {
     throw UsageError("{}; see `wheelhouse {}--help`", error.what(),
-                     chosen == nullptr ? "" : chosen->name() + " ");
+                     entry == nullptr ? "" : entry->name + " ");
   }
-  if (chosen == nullptr) {
-    throw UsageError("name a command\n\n{}", program_help());
+  if (global.help || global.version) {
+    print_result(global.help ? help_for(entry) : "wheelhouse " WHEELHOUSE_VERSION);
+    return 0;
   }
-  return chosen->command().run(global);
+  if (entry == nullptr) {
+    throw UsageError("name a command\n\n{}", help_for(nullptr));
+  }
+  if (global.quiet && global.verbose) {
+    throw UsageError("--quiet and --verbose contradict each other; give one");
+  }
+  if (global.quiet || global.verbose) {
+    set_verbosity(global.quiet ? Verbosity::quiet : Verbosity::verbose);
+  }
+  return options.command->run(global);
 }
 
 }  // namespace wheelhouse

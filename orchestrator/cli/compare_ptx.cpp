@@ -1,11 +1,10 @@
 #include <algorithm>
 #include <ranges>
 
-#include "cli/row_options.hpp"
-#include "cli/verdict.hpp"
-#include "config/load.hpp"
-#include "jobs/build_row.hpp"
-#include "jobs/resolve.hpp"
+#include "cli/output.hpp"
+#include "cli/shared_options.hpp"
+#include "cli/store_option.hpp"
+#include "executor/pipeline.hpp"
 #include "os/console.hpp"
 #include "os/text.hpp"
 
@@ -53,18 +52,19 @@ class ComparePtx : public Command {
   void declare(Options& options) override {
     options.option("--shard", "I/N", shard_, "Only compare share I of N of the CUDA files");
     declare_row_filter(options, filter_);
-    options.example("--component flash-attn",
-                    "Find out whether that component's ptx_from changes any kernel");
+    options.example("--component demo", "Find out whether that component's ptx_from changes any kernel");
   }
 
   int run(const GlobalOptions& global) override {
     const Shard shard = shard_.empty() ? Shard() : Shard::parse(shard_);
     const Config config = load_config(global.config_file());
-    Sources sources(config);
+    const std::unique_ptr<Store> store = StoreOption().open(config);
+    Pipeline pipeline(config, *store);
     bool all_hold = true;
     for (const Row& row : rows_to_compare(select_rows(config, filter_))) {
-      const auto comparisons =
-          compare_ptx(config, resolve_as_planned(config, row, sources, "", ""), sources, shard);
+      pipeline.build({row}, {.compile = {.shard = shard, .compares_ptx = true}});
+      pipeline.finish();
+      const auto comparisons = ptx_comparisons(config, row, shard);
       if (comparisons.empty()) {
         throw Error(
             "{}: nothing was compared, as the launcher saw no file that is compiled for both GPUs of a pair",

@@ -1,7 +1,6 @@
 #include <algorithm>
 
 #include "cli/command.hpp"
-#include "cli/command_spec.hpp"
 #include "config/load.hpp"
 #include "matrix/row.hpp"
 #include "os/console.hpp"
@@ -45,7 +44,7 @@ class Suggestions {
     }
     if (awaited_ == nullptr && typed_.starts_with("--") && contains(typed_, "=")) {
       const auto [name, value] = split_once(words.back(), "=");
-      awaited_ = find_option(name);
+      awaited_ = options_.find(name);
       typed_ = value;
     }
   }
@@ -53,9 +52,9 @@ class Suggestions {
   std::string answer() && {
     if (awaited_ != nullptr) {
       offer_values(*awaited_);
-    } else if (typed_.starts_with('-') || (command_ && next_positional() == nullptr)) {
+    } else if (typed_.starts_with('-') || (options_.command && next_positional() == nullptr)) {
       offer_options();
-    } else if (command_) {
+    } else if (options_.command) {
       offer_values(*next_positional());
     } else {
       offer_commands();
@@ -64,33 +63,26 @@ class Suggestions {
   }
 
  private:
-  const std::vector<OptionSpec>& options() const { return command_ ? command_->options : program_options(); }
-
-  const OptionSpec* find_option(std::string_view name) const {
-    const auto found = std::ranges::find(options(), name, &OptionSpec::name);
-    return found == options().end() ? nullptr : &*found;
-  }
-
-  const OptionSpec* next_positional() const {
+  const Option* next_positional() const {
     size_t index = 0;
-    const auto found = std::ranges::find_if(options(), [&](const OptionSpec& option) {
-      return option.is_positional() && (option.is_repeated || index++ == positionals_);
+    const auto found = std::ranges::find_if(options_.all, [&](const Option& option) {
+      return option.is_positional() && (option.is_repeated() || index++ == positionals_);
     });
-    return found == options().end() ? nullptr : &*found;
+    return found == options_.all.end() ? nullptr : &*found;
   }
 
   void take(const std::string& word) {
-    if (const OptionSpec* option = std::exchange(awaited_, nullptr)) {
+    if (const Option* option = std::exchange(awaited_, nullptr)) {
       take_value(option->name, word);
     } else if (word.starts_with('-')) {
       const auto [name, value] = split_once(word, "=");
-      const OptionSpec* named = find_option(word);
+      const Option* named = options_.find(word);
       awaited_ = named != nullptr && !named->placeholder.empty() ? named : nullptr;
       take_value(name, value);
-    } else if (command_) {
+    } else if (options_.command) {
       ++positionals_;
     } else {
-      command_ = command_spec(word);
+      options_ = options_of(&find_command(word), global_);
     }
   }
 
@@ -116,13 +108,13 @@ class Suggestions {
   }
 
   void offer_commands() {
-    for (const CommandSpec& command : command_specs()) {
+    for (const auto& [order, command] : commands()) {
       offer(command.name, command.summary);
     }
   }
 
   void offer_options() {
-    for (const OptionSpec& option : options()) {
+    for (const Option& option : options_.all) {
       if (!option.is_positional()) {
         offer(option.name, option.help);
       }
@@ -130,17 +122,17 @@ class Suggestions {
   }
 
   /// The placeholder says what kind of value an option takes.
-  void offer_values(const OptionSpec& option) {
-    static const std::map<std::string_view, std::string Target::*> filters = {{"--arch", &Target::arch},
-                                                                              {"--python", &Target::python},
-                                                                              {"--cuda", &Target::cuda},
-                                                                              {"--torch", &Target::torch}};
+  void offer_values(const Option& option) {
+    static const std::map<std::string_view, MatrixAxis> filters = {{"--arch", MatrixAxis::arch},
+                                                                   {"--python", MatrixAxis::python},
+                                                                   {"--cuda", MatrixAxis::cuda},
+                                                                   {"--torch", MatrixAxis::torch}};
     const std::string& kind = option.placeholder;
     if (kind == "COMMAND") {
       offer_commands();
     } else if (kind == "COMPONENT") {
-      offer_each(component_names(load_config(global_.config_file())));
-    } else if (filters.contains(option.name) && find_option("--component") != nullptr) {
+      offer_each(load_config(global_.config_file()).component_names());
+    } else if (filters.contains(option.name) && options_.find("--component") != nullptr) {
       offer_each(values_of(load_config(global_.config_file()).build_matrix, filters.at(option.name)));
     } else if (contains(kind, "|")) {
       offer_each(split(kind, '|'));
@@ -153,10 +145,10 @@ class Suggestions {
   }
 
   GlobalOptions global_;
-  std::optional<CommandSpec> command_;
+  Options options_ = options_of(nullptr, global_);
   size_t positionals_ = 0;
   /// The option whose value comes next.
-  const OptionSpec* awaited_ = nullptr;
+  const Option* awaited_ = nullptr;
   std::string typed_;
   std::string kind_ = "words";
   std::string offers_;

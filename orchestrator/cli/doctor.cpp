@@ -1,9 +1,8 @@
 #include <map>
 
-#include "cli/checked_option.hpp"
 #include "cli/command.hpp"
-#include "cli/table.hpp"
-#include "cli/verdict.hpp"
+#include "cli/output.hpp"
+#include "cli/shared_options.hpp"
 #include "doctor/diagnosis.hpp"
 #include "net/http_url.hpp"
 #include "os/console.hpp"
@@ -56,7 +55,7 @@ void print_findings(const FindingList& findings) {
 
 void print_environment(const LocalEnvironment& here) {
   Table table{
-      {"CPU", here.arch},
+      {"CPU", here.arch.text()},
       {"glibc", here.glibc.empty() ? "none" : here.glibc},
       {"Python", here.python ? fmt::format("{}, {}", here.python->version, here.python->program.string())
                              : "not on PATH"},
@@ -78,7 +77,7 @@ void print_index(const IndexDiagnosis& index) {
       choice.stack ? fmt::format(" (CUDA {}, torch {})", choice.stack->cuda, choice.stack->torch) : ""));
   print_findings(index.findings);
   for (const PackageChoice& package : choice.packages) {
-    print_result(fmt::format("{} {}", package.wheel ? package.wheel->name.file_name() : package.name,
+    print_result(fmt::format("{} {}", package.wheel ? package.wheel->name.text() : package.name,
                              shown_verdict(package.fits(), "fits", "does not fit")));
     print_findings(package.findings);
   }
@@ -117,7 +116,7 @@ class Doctor : public Command {
     options.option("--smi-timeout", "SECONDS", smi_timeout_, "How long nvidia-smi and its like may take");
     options.option("--sysroot", "DIR", sysroot_, "The folder that holds sys/");
     options.flag("--json", json_, "Print JSON");
-    options.example("--index .wheelhouse/site flash-attn",
+    options.example("--index .wheelhouse/site demo",
                     "Find the wheel for this machine, and the command that installs it");
     options.example("dist/*.whl --python .venv/bin/python", "Will these wheels work in that environment?");
   }

@@ -1,7 +1,5 @@
-#include "cli/help.hpp"
-
 #include "cli/command.hpp"
-#include "cli/table.hpp"
+#include "cli/output.hpp"
 #include "os/console.hpp"
 
 namespace wheelhouse {
@@ -15,19 +13,19 @@ std::string section(std::string_view heading, const Table& rows) {
   return text;
 }
 
-std::string as_typed(const OptionSpec& option) {
+std::string as_typed(const Option& option) {
   if (option.is_positional()) {
-    return option.placeholder + (option.is_repeated ? "..." : "");
+    return option.placeholder + (option.is_repeated() ? "..." : "");
   }
   return option.placeholder.empty() ? option.name : fmt::format("{} {}", option.name, option.placeholder);
 }
 
-Table rows_of(const std::vector<OptionSpec>& options, bool positional) {
+Table rows_of(const std::vector<Option>& options, bool positional) {
   Table rows;
-  for (const OptionSpec& option : options) {
+  for (const Option& option : options) {
     if (option.is_positional() == positional) {
       rows.push_back(
-          {as_typed(option), option.help + (option.is_repeated && !positional ? "; may be repeated" : "")});
+          {as_typed(option), option.help + (option.is_repeated() && !positional ? "; may be repeated" : "")});
     }
   }
   return rows;
@@ -41,7 +39,7 @@ class HelpCommand : public Command {
   }
 
   int run(const GlobalOptions& /*global*/) override {
-    print_result(command_.empty() ? program_help() : command_help(command_spec(command_)));
+    print_result(help_for(command_.empty() ? nullptr : &find_command(command_)));
     return 0;
   }
 
@@ -51,12 +49,10 @@ class HelpCommand : public Command {
 
 const Registration<HelpCommand> kRegistration(230, "help", "Explain a command, with examples");
 
-}  // namespace
-
-std::string program_help() {
+std::string program_help(const Options& options) {
   Table for_people;
   Table for_workflows;
-  for (const CommandSpec& command : command_specs()) {
+  for (const auto& [order, command] : commands()) {
     (command.name.starts_with("ci-") ? for_workflows : for_people).push_back({command.name, command.summary});
   }
   const Table first_steps = {{"wheelhouse init", "# Write a versions.yaml for this machine"},
@@ -66,12 +62,12 @@ std::string program_help() {
   return "Turns one versions.yaml into CUDA wheels, releases and a pip index.\n\n"
          "Usage: wheelhouse [OPTIONS] COMMAND" +
          section("Commands", for_people) + section("Steps of the generated workflows", for_workflows) +
-         section("Options", rows_of(program_options(), false)) + section("Examples", first_steps);
+         section("Options", rows_of(options.all, false)) + section("Examples", first_steps);
 }
 
-std::string command_help(const CommandSpec& command) {
+std::string command_help(const CommandEntry& command, const Options& options) {
   std::string usage = fmt::format("wheelhouse {} [OPTIONS]", command.name);
-  for (const OptionSpec& option : command.options) {
+  for (const Option& option : options.all) {
     if (option.is_required) {
       usage += " " + as_typed(option);
     } else if (option.is_positional()) {
@@ -79,13 +75,21 @@ std::string command_help(const CommandSpec& command) {
     }
   }
   std::string examples;
-  for (const auto& [arguments, meaning] : command.examples) {
+  for (const auto& [arguments, meaning] : options.examples) {
     examples += fmt::format("\n  # {}\n  wheelhouse {}{}{}", meaning, command.name,
                             arguments.empty() ? "" : " ", arguments);
   }
   return fmt::format("{}\n\nUsage: {}{}{}\n\nExamples:{}", command.summary, usage,
-                     section("Arguments", rows_of(command.options, true)),
-                     section("Options", rows_of(command.options, false)), examples);
+                     section("Arguments", rows_of(options.all, true)),
+                     section("Options", rows_of(options.all, false)), examples);
+}
+
+}  // namespace
+
+std::string help_for(const CommandEntry* entry) {
+  GlobalOptions global;
+  const Options options = options_of(entry, global);
+  return entry == nullptr ? program_help(options) : command_help(*entry, options);
 }
 
 }  // namespace wheelhouse

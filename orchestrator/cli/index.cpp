@@ -1,4 +1,4 @@
-#include "cli/checked_option.hpp"
+#include "cli/shared_options.hpp"
 #include "cli/store_option.hpp"
 #include "config/load.hpp"
 #include "config/site_url.hpp"
@@ -8,7 +8,6 @@
 #include "os/files.hpp"
 #include "os/text.hpp"
 #include "site/site.hpp"
-#include "site/store_site.hpp"
 #include "store/directory_store.hpp"
 
 namespace wheelhouse {
@@ -27,7 +26,8 @@ class Index : public Command {
 
   int run(const GlobalOptions& global) override {
     url_ = check_option("--url", url_, parse_site_url);
-    if (store_.given().empty()) {
+    const std::optional<StoreUrl> given = store_.given();
+    if (!given) {
       const Config config = load_config(global.config_file());
       const std::unique_ptr<Store> store = store_.open(config);
       // A store that has been moved must not empty its live site.
@@ -35,19 +35,19 @@ class Index : public Command {
         store->require_existing();
       }
       write_store_site(config, *store, out_, url_);
-    } else if (is_remote_store(store_.given()) || DirectoryStore::is_store(store_.given())) {
+    } else if (given->kind != StoreUrl::Kind::folder || DirectoryStore::is_store(given->place)) {
       const std::optional<fs::path> file = global.find_config_file();
-      write_store_site(file ? std::optional(load_config(*file)) : std::nullopt, *open_store(store_.given()),
-                       out_, url_);
+      const std::optional<Config> config = file ? std::optional(load_config(*file)) : std::nullopt;
+      write_store_site(config, *open_store(*given, config), out_, url_);
     } else {
-      index_plain_folder();
+      index_plain_folder(given->place);
     }
     return 0;
   }
 
  private:
-  void index_plain_folder() const {
-    const Listing listing{.default_tree = list_wheel_folder(store_.given(), out_)};
+  void index_plain_folder(const fs::path& folder) const {
+    const Listing listing{.default_tree = list_wheel_folder(folder, out_)};
     write_site(listing, out_, url_);
     print_result(
         fmt::format("indexed {} in {}", count_of(listing.default_tree.size(), "wheel"), display_path(out_)));

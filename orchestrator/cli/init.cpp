@@ -1,8 +1,8 @@
 #include "maintain/init.hpp"
 
-#include "cli/checked_option.hpp"
 #include "cli/command.hpp"
-#include "cli/table.hpp"
+#include "cli/output.hpp"
+#include "cli/shared_options.hpp"
 #include "config/values.hpp"
 #include "os/console.hpp"
 

@@ -1,5 +1,6 @@
-#include "cli/command_line.hpp"
-#include "jobs/unfinished.hpp"
+#include "cli/command.hpp"
+#include "compat/importer.hpp"
+#include "jobs/failures.hpp"
 #include "launcher/launcher.hpp"
 #include "os/console.hpp"
 #include "os/error.hpp"
@@ -7,6 +8,7 @@
 
 int main(int argc, char** argv) {
   wheelhouse::handle_interrupts();
+  wheelhouse::accept_other_repositories();
   try {
     const std::vector<std::string> arguments(argv + 1, argv + argc);
     const std::optional<int> status = wheelhouse::run_as_launcher(arguments);

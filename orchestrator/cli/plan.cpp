@@ -1,11 +1,11 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
-#include "cli/row_options.hpp"
+#include "cli/output.hpp"
+#include "cli/shared_options.hpp"
 #include "cli/store_option.hpp"
-#include "cli/table.hpp"
 #include "config/load.hpp"
-#include "jobs/pipeline.hpp"
+#include "executor/pipeline.hpp"
 #include "os/console.hpp"
 #include "os/files.hpp"
 #include "os/text.hpp"
@@ -19,19 +19,23 @@ using Json = nlohmann::ordered_json;
 void print_as_json(const std::vector<Step>& steps) {
   Json rows = Json::array();
   for (const Step& step : steps) {
-    const Row& row = step.resolved.row;
+    const Row& row = step.row();
     const Source& source = step.resolved.source;
+    const std::vector<std::string> needs =
+        collect(step.needs, [&](size_t need) { return steps[need].row().id(); });
     rows.push_back({{"component", row.component.name},
-                    {"arch", row.target.arch},
-                    {"python", row.target.python},
+                    {"arch", row.target.arch.text()},
+                    {"python", row.target.python.text()},
                     {"cuda", row.target.cuda},
                     {"torch", row.target.torch},
                     {"action", step.verb()},
-                    {"reason", step.reason},
-                    {"publish_again", step.action == Action::publish_again},
+                    {"reason", step.reason()},
+                    {"publish_again", step.publishes_again()},
                     {"release_tag", row.release_tag},
                     {"commit", source.kind == SourceKind::git ? Json(source.revision) : Json()},
-                    {"fingerprint", step.resolved.fingerprint}});
+                    {"fingerprint", step.resolved.fingerprint.text()},
+                    {"id", row.id()},
+                    {"needs", needs}});
   }
   print_json(rows.dump(2, ' ', false, Json::error_handler_t::replace));
 }
@@ -39,12 +43,12 @@ void print_as_json(const std::vector<Step>& steps) {
 void print_plain(const std::vector<Step>& steps) {
   Table table{{"COMPONENT", "ARCH", "PYTHON", "CUDA", "TORCH", "ACTION", "REASON"}};
   for (const Step& step : steps) {
-    const Row& row = step.resolved.row;
-    table.push_back({row.component.name, row.target.arch, row.target.python, row.target.cuda,
-                     row.target.torch, step.verb(), step.reason});
+    const Row& row = step.row();
+    table.push_back({row.component.name, row.target.arch.text(), row.target.python.text(), row.target.cuda,
+                     row.target.torch, step.verb(), step.reason()});
   }
   print_table(table);
-  const auto builds = static_cast<size_t>(std::ranges::count(steps, Action::build, &Step::action));
+  const auto builds = static_cast<size_t>(std::ranges::count_if(steps, &Step::builds));
   note(fmt::format("{} to build, {} to skip", count_of(builds, "row"), steps.size() - builds));
 }
 
@@ -61,9 +65,9 @@ class Plan : public Command {
 
   int run(const GlobalOptions& global) override {
     const Config config = load_config(global.config_file());
-    Pipeline pipeline(config);
     const std::unique_ptr<Store> store = store_.open(config);
-    const std::vector<Step> steps = pipeline.plan(select_rows(config, filter_), *store);
+    Pipeline pipeline(config, *store);
+    const std::vector<Step>& steps = pipeline.plan(select_rows(config, filter_));
     pipeline.finish();
     if (!report_.empty()) {
       write_file(report_, markdown_report(steps, store->name()));

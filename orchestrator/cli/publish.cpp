@@ -1,7 +1,7 @@
-#include "cli/row_options.hpp"
+#include "cli/shared_options.hpp"
 #include "cli/store_option.hpp"
 #include "config/load.hpp"
-#include "jobs/pipeline.hpp"
+#include "executor/pipeline.hpp"
 
 namespace wheelhouse {
 namespace {
@@ -21,10 +21,10 @@ class Publish : public Command {
     if (!from_.empty() && !allow_empty_ && !fs::is_directory(from_)) {
       throw Error("--from: there is no folder {}", from_);
     }
-    Pipeline pipeline(config);
+    const std::unique_ptr<Store> store = store_.open(config);
+    Pipeline pipeline(config, *store);
     pipeline.publish(select_rows(config, filter_),
-                     from_.empty() ? default_built_folder(config) : fs::path(from_), *store_.open(config),
-                     allow_empty_);
+                     from_.empty() ? default_built_folder(config) : fs::path(from_), allow_empty_);
     pipeline.finish();
     return 0;
   }

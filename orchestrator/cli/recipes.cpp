@@ -1,7 +1,7 @@
 #include <nlohmann/json.hpp>
 
 #include "cli/command.hpp"
-#include "cli/table.hpp"
+#include "cli/output.hpp"
 #include "maintain/recipe.hpp"
 #include "os/console.hpp"
 #include "os/text.hpp"
@@ -39,7 +39,8 @@ class RecipesCommand : public Command {
     options.option("--usage", "RECIPE", usage_,
                    "Print a short Python program that tries the installed package");
     options.example("", "What `wheelhouse add NAME` knows, and how far each was really run");
-    options.example("--usage causal-conv1d > try.py", "Save that recipe's usage check");
+    options.example(fmt::format("--usage {} > try.py", all_recipes().front().name),
+                    "Save that recipe's usage check");
   }
 
   int run(const GlobalOptions& /*global*/) override {

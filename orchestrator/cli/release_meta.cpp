@@ -1,7 +1,7 @@
 #include "cli/command.hpp"
-#include "cli/github_output.hpp"
+#include "cli/output.hpp"
+#include "compat/outputs.hpp"
 #include "config/load.hpp"
-#include "matrix/manifest.hpp"
 #include "os/console.hpp"
 #include "os/process.hpp"
 #include "os/text.hpp"
@@ -27,8 +27,8 @@ class ReleaseMetaCommand : public Command {
     options.option("--torch", "VERSION", filter_.torch, "Only this torch version");
     options.option("--cuda", "VERSION", filter_.cuda, "Only this CUDA version");
     options.flag("--github-output", github_output_, "Also append matrix to $GITHUB_OUTPUT");
-    options.accept_prefixes();
-    options.example("--component apex --python all", "Every release of one component");
+    options.accepts_prefixes = true;
+    options.example("--component demo --python all", "Every release of one component");
   }
 
   int run(const GlobalOptions& global) override {
@@ -36,9 +36,7 @@ class ReleaseMetaCommand : public Command {
     if (filter_.python.empty()) {
       filter_.python = python_on_path();
     }
-    const std::string records =
-        release_records(config.release_tags, select_releases(config, filter_),
-                        [&](const Settings& settings) { return read_build_inputs(config, settings); });
+    const std::string records = release_records(config, select_releases(config, filter_));
     print_json(records);
     if (github_output_) {
       append_github_output(fmt::format("matrix={}\n", records));

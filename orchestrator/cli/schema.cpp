@@ -1,5 +1,5 @@
+#include "config/schema.hpp"
 #include "cli/command.hpp"
-#include "config/json_schema.hpp"
 #include "os/console.hpp"
 
 namespace wheelhouse {

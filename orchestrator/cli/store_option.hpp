@@ -3,25 +3,33 @@
 #include <string>
 
 #include "cli/command.hpp"
+#include "compat/importer.hpp"
 #include "config/load.hpp"
-#include "store/store.hpp"
+#include "store/store_url.hpp"
 
 namespace wheelhouse {
 
+inline std::unique_ptr<Store> open_store(const StoreUrl& url, const std::optional<Config>& config) {
+  std::unique_ptr<Store> store = url.open();
+  import_other_releases(*store, config);
+  return store;
+}
+
 class StoreOption {
  public:
-  void declare(Options& options) {
-    options.option("--store", "STORE", location_,
-                   "A folder, or github:OWNER/NAME (default: .wheelhouse/store)");
+  void declare(Options& options, const std::string& help = "A folder, or github:OWNER/NAME") {
+    options.option("--store", "STORE", location_, help + " (default: .wheelhouse/store)");
   }
 
-  const std::string& given() const { return location_; }
+  std::optional<StoreUrl> given() const {
+    return location_.empty() ? std::nullopt : std::optional(StoreUrl::parse(location_));
+  }
   std::unique_ptr<Store> open(const Config& config) const {
-    return open_store(location_.empty() ? (config.state_folder() / "store").string() : location_);
+    return open_store(given().value_or(StoreUrl{.place = config.state_folder() / "store"}), config);
   }
   /// For commands that need versions.yaml only to find the default store.
   std::unique_ptr<Store> open(const GlobalOptions& global) const {
-    return location_.empty() ? open(load_config(global.config_file())) : open_store(location_);
+    return given() ? open_store(*given(), std::nullopt) : open(load_config(global.config_file()));
   }
 
  private:

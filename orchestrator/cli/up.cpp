@@ -1,8 +1,8 @@
-#include "cli/row_options.hpp"
+#include "cli/shared_options.hpp"
 #include "cli/store_option.hpp"
 #include "config/load.hpp"
-#include "jobs/pipeline.hpp"
-#include "site/store_site.hpp"
+#include "executor/pipeline.hpp"
+#include "site/site.hpp"
 
 namespace wheelhouse {
 namespace {
@@ -14,15 +14,15 @@ class Up : public Command {
     options.option("--out", "DIR", out_, "Where the site goes (default: .wheelhouse/site)");
     declare_row_filter(options, filter_);
     options.example("", "Bring the store and the site up to date");
-    options.example("--component apex", "Build only one component");
+    options.example("--component demo", "Build only one component");
   }
 
   int run(const GlobalOptions& global) override {
     const Config config = load_config(global.config_file());
     const std::unique_ptr<Store> store = store_.open(config);
-    Pipeline pipeline(config);
-    pipeline.update(select_rows(config, filter_), *store);
-    write_store_site(config, *store, out_.empty() ? config.state_folder() / "site" : fs::path(out_));
+    const fs::path site = out_.empty() ? config.state_folder() / "site" : fs::path(out_);
+    Pipeline pipeline(config, *store);
+    pipeline.update(select_rows(config, filter_), [&] { write_store_site(config, *store, site); });
     pipeline.finish();
     return 0;
   }

@@ -5,39 +5,30 @@
 #include "cli/store_option.hpp"
 #include "config/load.hpp"
 #include "index/store_listing.hpp"
-#include "jobs/resolve.hpp"
+#include "jobs/resolver.hpp"
 #include "os/console.hpp"
 #include "os/text.hpp"
-#include "plan/fingerprint.hpp"
-#include "plan/takeover.hpp"
+#include "plan/plan.hpp"
 
 namespace wheelhouse {
 namespace {
 
 using Json = nlohmann::ordered_json;
 
-/// A branch that has moved since does not count against it, so a remote is asked only about another ref.
-bool is_build_of(const Config& config, const Row& row, const Record& record, Sources& sources) {
-  Inputs inputs = repository_inputs(config, row);
-  if (record.ref == row.component.ref) {
-    return without_source(record.inputs) == inputs;
-  }
-  add_source_input(inputs, sources.resolve(row));
-  return record.inputs == inputs;
-}
-
 std::vector<std::string> rows_without_wheels(const Config& config, const Catalog& catalog) {
-  Sources sources(config);
-  std::vector<std::string> labels;
-  for (const Row& row : all_rows(config)) {
+  // A branch that has moved since does not count against a row, so a remote is asked only about another ref.
+  const SourceRule rule{[&](const Row& row) {
     const auto history = catalog.history(Slot::of(row));
-    const LegacyBuild* legacy = legacy_build_of(row, catalog);
-    const bool has_legacy_wheel = legacy != nullptr && legacy->target.stack() == row.target.stack();
-    if (!has_legacy_wheel && (history.empty() || !catalog.is_whole(history.back()) ||
-                              !is_build_of(config, row, history.back(), sources))) {
-      labels.push_back(row.label());
+    return !history.empty() && history.back().ref != row.component.ref;
+  }};
+  Failures failures;
+  std::vector<std::string> labels;
+  for (const Step& step : judge_rows(Resolver(config).resolve(all_rows(config), failures, rule), catalog)) {
+    if (step.status.state != RowState::current) {
+      labels.push_back(step.row().label());
     }
   }
+  failures.throw_if_any();
   return labels;
 }
 
@@ -60,7 +51,7 @@ class Verify : public Command {
   int run(const GlobalOptions& global) override {
     const Config config = load_config(global.config_file());
     const std::unique_ptr<Store> store = store_.open(config);
-    if (!store_.given().empty() || !index_.empty()) {
+    if (store_.given() || !index_.empty()) {
       store->require_existing();
     }
     const Catalog catalog = Catalog::read(*store);

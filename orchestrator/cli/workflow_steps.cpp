@@ -2,14 +2,13 @@
 
 #include <algorithm>
 
-#include "cli/github_output.hpp"
-#include "cli/row_options.hpp"
+#include "cli/output.hpp"
+#include "cli/shared_options.hpp"
 #include "cli/store_option.hpp"
 #include "config/load.hpp"
 #include "executor/github/batches.hpp"
-#include "executor/github/report.hpp"
-#include "executor/github/runner.hpp"
-#include "jobs/pipeline.hpp"
+#include "executor/github/steps.hpp"
+#include "executor/pipeline.hpp"
 #include "os/console.hpp"
 #include "os/files.hpp"
 #include "os/text.hpp"
@@ -40,13 +39,11 @@ class CiPlan : public Command {
     }
     const Config config = load_config(global.config_file());
     const std::vector<Row> rows = select_rows(config, filter_);
-    Pipeline pipeline(config);
-    const auto steps =
-        rows_ == "all" ? pipeline.plan_afresh(rows) : pipeline.plan(rows, *store_.open(config));
+    const std::unique_ptr<Store> store = store_.open(config);
+    Pipeline pipeline(config, *store);
+    const std::vector<Step>& steps = rows_ == "all" ? pipeline.plan_afresh(rows) : pipeline.plan(rows);
     for (const Step& step : steps) {
-      const bool is_forced = rows_ == "all" && step.action == Action::build;
-      print_result(fmt::format("{}: {}: {}", step.resolved.row.label(), step.verb(),
-                               is_forced ? "every row is built in this run" : step.reason));
+      print_result(fmt::format("{}: {}: {}", step.row().label(), step.verb(), step.reason()));
     }
     const Batches batches(steps);
     batches.write(out_);
@@ -99,7 +96,7 @@ class CiRunner : public Command {
  public:
   void declare(Options& options) override {
     declare_row_filter(options, filter_);
-    options.example("--component apex --arch x86_64", "Before a build of these rows");
+    options.example("--component demo --arch x86_64", "Before a build of these rows");
   }
 
   int run(const GlobalOptions& global) override {

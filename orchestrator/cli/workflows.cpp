@@ -25,7 +25,7 @@ class WorkflowsCommand : public Command {
   void declare(Options& options) override {
     options.flag("--check", check_, "Write nothing, and fail if the files are out of date");
     options.flag("--replace", replace_,
-                 "Overwrite files that have our names, and delete verl-wheelhouse's workflows");
+                 "Overwrite files that have our names, and delete those of the tool that this replaces");
     options.example("", "After editing versions.yaml by hand");
     options.example("--check", "In a hook or a job");
   }

@@ -16,7 +16,7 @@ class Yank : public Command {
     options.option("--reason", "TEXT", reason_, "Why; installers show it");
     options.flag("--undo", undo_, "Take a yank back");
     store_.declare(options);
-    options.example(R"(apex-0.1-cp312-cp312-linux_x86_64.whl --reason "wrong results on H100")",
+    options.example(R"(demo-0.1-cp312-cp312-linux_x86_64.whl --reason "wrong results on H100")",
                     "Keep new installs away from a wheel");
   }
 

@@ -1,8 +1,8 @@
-#include "config/clashes.hpp"
+#include "config/readers.hpp"
 
 #include <tuple>
 
-#include "config/release_tag.hpp"
+#include "config/config.hpp"
 #include "os/text.hpp"
 #include "wheel/name.hpp"
 
@@ -23,7 +23,7 @@ Position position_of_target(const Config& config, size_t index) {
 /// Returns the entries that repeat an earlier one.
 std::set<size_t> find_repeated_targets(const Config& config, Problems& problems) {
   std::set<size_t> repeats;
-  std::map<std::tuple<std::string, std::string, std::string, std::string>, size_t> seen;
+  std::map<std::tuple<CpuArch, PythonVersion, std::string, std::string>, size_t> seen;
   for (size_t index = 0; index < config.build_matrix.size(); ++index) {
     const Target& target = config.build_matrix[index];
     const auto [first, is_new] =
@@ -40,7 +40,7 @@ std::set<size_t> find_repeated_targets(const Config& config, Problems& problems)
 
 void find_duplicate_rows(const Config& config, const ComponentEntry& entry, const std::set<size_t>& repeats,
                          Problems& problems) {
-  std::map<std::tuple<std::string, std::string, Stack>, size_t> seen;
+  std::map<std::tuple<CpuArch, PythonVersion, Stack>, size_t> seen;
   for (const size_t index : entry.targets) {
     const Target& target = config.build_matrix[index];
     const auto [first, is_new] = seen.try_emplace({target.arch, target.python, target.stack()}, index);

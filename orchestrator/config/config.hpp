@@ -10,26 +10,31 @@
 #include "config/stack.hpp"
 #include "os/error.hpp"
 #include "wheel/gpu_arch.hpp"
+#include "wheel/platform.hpp"
 
 namespace wheelhouse {
 
+enum class MatrixAxis { arch, python, cuda, torch };
+
 /// One entry of `build_matrix`. Versions are the text that was typed.
 struct Target {
-  std::string arch = "x86_64";
+  CpuArch arch = CpuArch::x86_64();
   std::string cuda;
-  std::string python;
+  PythonVersion python;
   std::string torch;
   std::string torch_vision;
   std::string torch_audio;
   bool cxx11_abi = true;
 
+  bool operator==(const Target&) const = default;
+  const std::string& value(MatrixAxis axis) const;
   Stack stack() const { return Stack::of(cuda, torch); }
   /// As rows and builders have it.
   const char* cxx11_abi_text() const { return cxx11_abi ? "TRUE" : "FALSE"; }
 };
 
-/// The different values that one field has, in order of first appearance.
-std::vector<std::string> values_of(const std::vector<Target>& targets, std::string Target::* field);
+/// The different values on one axis, in order of first appearance.
+std::vector<std::string> values_of(const std::vector<Target>& targets, MatrixAxis axis);
 
 struct EnvironmentEntry {
   std::string name;
@@ -49,7 +54,7 @@ struct Settings {
   /// Normalised and sorted. Empty: the builder may make any packages.
   std::vector<std::string> wheel_packages;
   std::string torch_cuda_arch_list;
-  std::vector<GpuRequest> gpu_archs;
+  GpuList gpu_archs;
   bool enforce_arch_list = false;
   PtxSources ptx_from;
   bool verify_wheel_archs = true;
@@ -66,6 +71,7 @@ struct Settings {
   /// In file order.
   std::vector<EnvironmentEntry> extra_env;
   std::vector<std::string> patches;
+  std::vector<std::string> inputs;
   std::vector<std::string> imports;
   /// There is no `imports`, not even an empty one, so the wheels say which modules to import.
   bool imports_from_wheels = true;
@@ -81,10 +87,14 @@ struct Component {
   std::string url;
   std::string sdist;
   std::vector<std::string> sources;
+  std::vector<std::string> build_requires;
   bool requires_torch = true;
   bool requires_cuda = true;
   bool portable = false;
   bool world_agnostic = false;
+
+  /// Whether its wheels for one entry of `build_matrix` work in another.
+  bool serves(const Target& built_for, const Target& used_in) const;
 };
 
 /// One entry of `components`, with its filters and overrides worked out.
@@ -93,7 +103,7 @@ struct ComponentEntry {
   /// The entries of `build_matrix` that it is built for, by index, in order.
   std::vector<size_t> targets;
   /// For the arch of each of those.
-  std::map<std::string, Settings> settings_by_arch;
+  std::map<CpuArch, Settings> settings_by_arch;
 };
 
 /// The `github` map, which only the generated workflows use.
@@ -102,7 +112,7 @@ struct GitHubSettings {
   /// The git remote of wheelhouse itself. Empty if not set.
   std::string program_url;
   std::string program_ref = "HEAD";
-  std::string proxy_secret = "BYTED_PROXY";
+  std::string proxy_secret;
   /// A script of this repository. Empty if not set.
   std::string runner_setup;
 };
@@ -128,8 +138,17 @@ struct Config {
   /// The file's text and the position of everything in it.
   std::shared_ptr<const YamlDocument> document;
 
+  /// Null if there is none.
+  const ComponentEntry* find_component(const std::string& name) const;
+  std::vector<std::string> component_names() const;
+  /// The index of the component's entry of `build_matrix` whose wheels work in `target`.
+  std::optional<size_t> target_serving(const ComponentEntry& entry, const Target& target) const;
+
   /// Where wheelhouse keeps this repository's builds, logs, default store and default site.
   fs::path state_folder() const { return root / ".wheelhouse"; }
 };
+
+/// The tag of the release that holds this component's wheels for this target. All arches share it.
+std::string release_tag(TagScheme scheme, const Component& component, const Target& target);
 
 }  // namespace wheelhouse

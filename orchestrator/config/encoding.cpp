@@ -91,34 +91,4 @@ std::string replace_decoded(std::string_view bytes, size_t begin, size_t end, st
   return convert(utf8, nullptr, encoding).value();
 }
 
-size_t utf8_length(std::string_view text) {
-  const auto byte = [&](size_t at) -> unsigned {
-    return at < text.size() ? static_cast<uint8_t>(text[at]) : 0;
-  };
-  const unsigned lead = byte(0);
-  if (lead < 0x80) {
-    return text.empty() ? 0 : 1;
-  }
-  const bool overlong = lead < 0xC2 || (lead == 0xE0 && byte(1) < 0xA0) || (lead == 0xF0 && byte(1) < 0x90);
-  const bool surrogate = lead == 0xED && byte(1) > 0x9F;
-  const bool beyond_unicode = lead > 0xF4 || (lead == 0xF4 && byte(1) > 0x8F);
-  if (overlong || surrogate || beyond_unicode) {
-    return 0;
-  }
-  const size_t length = 2 + (lead >= 0xE0 ? 1 : 0) + (lead >= 0xF0 ? 1 : 0);
-  for (size_t at = 1; at < length; ++at) {
-    if ((byte(at) & 0xC0) != 0x80) {
-      return 0;
-    }
-  }
-  return length;
-}
-
-bool is_utf8(std::string_view text) {
-  while (const size_t length = utf8_length(text)) {
-    text.remove_prefix(length);
-  }
-  return text.empty();
-}
-
 }  // namespace wheelhouse

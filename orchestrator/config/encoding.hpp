@@ -4,6 +4,8 @@
 #include <string>
 #include <string_view>
 
+// yaml-cpp reads these encodings too, but gives nobody the decoded text, which messages and edits need.
+
 namespace wheelhouse {
 
 constexpr bool is_control(char c) { return static_cast<unsigned char>(c) < ' ' || c == '\x7f'; }
@@ -14,9 +16,5 @@ std::optional<std::string> decode_text(std::string_view bytes);
 
 /// `bytes` with a range of their decoded text replaced. `text` gets their encoding and line ends.
 std::string replace_decoded(std::string_view bytes, size_t begin, size_t end, std::string_view text);
-
-/// The length of the UTF-8 character that `text` starts with; 0 if it starts with none.
-size_t utf8_length(std::string_view text);
-bool is_utf8(std::string_view text);
 
 }  // namespace wheelhouse

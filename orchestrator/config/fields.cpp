@@ -94,9 +94,8 @@ void Fields::refuse_unknown(const YamlNode& value) {
   if (at_top_level && value.key.starts_with("x-")) {
     return;
   }
-  std::vector<std::string> names;
-  std::ranges::transform(*keys_, std::back_inserter(names),
-                         [](const Key& key) { return std::string(key.name); });
+  const std::vector<std::string> names =
+      collect(*keys_, [](const Key& key) { return std::string(key.name); });
   auto meant = closest_match(value.key, names);
   const std::string_view home = home_of(value.key);
   if (!meant && keys_ == &component_keys()) {

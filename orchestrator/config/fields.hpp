@@ -16,7 +16,7 @@ namespace wheelhouse {
 /// wrong shape are reported on construction. A null value is the same as none.
 class Fields {
  public:
-  /// `owner` names the map in messages: "component 'apex'".
+  /// `owner` names the map in messages: "component 'demo'".
   Fields(const YamlNode& map, const Keys& keys, std::string owner, Problems& problems);
 
   /// A shallow merge, in which a null restores the default.

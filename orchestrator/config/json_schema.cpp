@@ -1,11 +1,10 @@
-#include "config/json_schema.hpp"
+#include "config/schema.hpp"
 
 #include <fmt/core.h>
 
 #include <array>
 #include <nlohmann/json.hpp>
 
-#include "config/schema.hpp"
 #include "os/text.hpp"
 
 namespace wheelhouse {
@@ -73,10 +72,10 @@ constexpr std::array<std::pair<std::string_view, std::string_view>, 28> kKeysByK
     {"version_or_empty", "torch_vision torch_audio"},
     {"gpu_list", "torch_cuda_arch_list"},
     {"ptx_sources", "ptx_from"},
-    {"package", "sdist wheel_packages"},
+    {"package", "sdist wheel_packages build_requires"},
     {"module", "imports"},
     {"script", "builder"},
-    {"inner_path", "path patches sources runner_setup"},
+    {"inner_path", "path patches inputs sources runner_setup"},
     {"runner_label", "runs_on"},
     {"site_url", "index.url"},
     {"remote", "url"},

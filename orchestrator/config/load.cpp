@@ -2,10 +2,8 @@
 
 #include <algorithm>
 
-#include "config/clashes.hpp"
 #include "config/fields.hpp"
-#include "config/read_component.hpp"
-#include "config/read_github.hpp"
+#include "config/readers.hpp"
 #include "config/site_url.hpp"
 #include "config/values.hpp"
 #include "os/files.hpp"
@@ -31,7 +29,7 @@ Target read_target(const YamlNode& node, Problems& problems) {
   const Fields fields(node, target_keys(), "this build_matrix entry", problems);
   Target target;
   if (fields.was_attempted("arch")) {
-    target.arch.clear();
+    target.arch = {};
   }
   fields.read("arch", target.arch, values::arch);
   fields.read("cuda", target.cuda, values::cuda_version);
@@ -53,12 +51,7 @@ std::vector<Target> read_matrix(const Fields& top) {
                        list->children.size(), kMostTargets);
     return {};
   }
-  std::vector<Target> matrix;
-  matrix.reserve(list->children.size());
-  for (const YamlNode& node : list->children) {
-    matrix.push_back(read_target(node, top.problems()));
-  }
-  return matrix;
+  return collect(list->children, [&](const YamlNode& node) { return read_target(node, top.problems()); });
 }
 
 std::vector<ComponentEntry> read_components(const Fields& top, const std::vector<Target>& matrix) {
@@ -142,6 +135,7 @@ Config parse_config(std::string_view bytes, const fs::path& file, const FurtherC
   config.components = read_components(top, config.build_matrix);
   const std::optional<Stack> default_world = read_default_world(top, config.build_matrix);
   find_clashes(config, problems);
+  check_build_requires(config, problems);
   if (further_check) {
     further_check(config, problems);
   }

@@ -1,5 +1,7 @@
 #include "config/problems.hpp"
 
+#include <utf8cpp/utf8.h>
+
 #include <algorithm>
 
 #include "config/encoding.hpp"
@@ -14,28 +16,17 @@ constexpr size_t kMostChoicesShown = 30;
 constexpr size_t kCharactersAroundCaret = 80;
 constexpr size_t kLongestMessage = 600;
 
-/// One string per character, with nothing in it that could disturb a terminal.
-std::vector<std::string> printable_characters(std::string_view text) {
-  std::vector<std::string> characters;
-  while (!text.empty()) {
-    const size_t length = utf8_length(text);
-    if (length == 0 || is_control(text.front())) {
-      characters.emplace_back(text.front() == '\t' ? " " : "?");
-    } else {
-      characters.emplace_back(text.substr(0, length));
-    }
-    text.remove_prefix(std::max<size_t>(length, 1));
-  }
-  return characters;
+/// With nothing in it that could disturb a terminal.
+std::u32string printable_characters(std::string_view text) {
+  std::string valid = replace_all(utf8::replace_invalid(text, '?'), "\t", " ");
+  std::ranges::replace_if(valid, is_control, '?');
+  return utf8::utf8to32(std::string_view(valid));
 }
 
 /// The characters from `first` to `last`, with dots for any that are left out.
-std::string excerpt(const std::vector<std::string>& characters, size_t first, size_t last) {
-  std::string text = first > 0 ? "..." : "";
-  for (size_t i = first; i < std::min(last, characters.size()); ++i) {
-    text += characters[i];
-  }
-  return last < characters.size() ? text + "..." : text;
+std::string excerpt(std::u32string_view characters, size_t first, size_t last) {
+  return fmt::format("{}{}{}", first > 0 ? "..." : "", utf8::utf32to8(characters.substr(first, last - first)),
+                     last < characters.size() ? "..." : "");
 }
 
 std::string describe_one(const std::string& file, std::string_view line, Position position,

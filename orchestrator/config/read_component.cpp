@@ -1,9 +1,8 @@
-#include "config/read_component.hpp"
+#include "config/readers.hpp"
 
 #include <algorithm>
 #include <numeric>
 
-#include "config/read_settings.hpp"
 #include "config/values.hpp"
 #include "wheel/name.hpp"
 
@@ -28,6 +27,7 @@ Component read_identity(const Fields& fields, const std::string& name) {
   fields.read("url", component.url, values::remote);
   fields.read("sdist", component.sdist, values::package_name);
   fields.read_list("sources", component.sources, values::inner_path);
+  fields.read_list("build_requires", component.build_requires, values::package_name);
   fields.read("requires_torch", component.requires_torch, values::boolean);
   fields.read("requires_cuda", component.requires_cuda, values::boolean);
   fields.read("portable", component.portable, values::boolean);
@@ -53,46 +53,46 @@ void check_source(const Fields& fields, const Component& component) {
 }
 
 void check_in_matrix(const std::string& value, Position position, const std::vector<Target>& matrix,
-                     std::string Target::* field, Problems& problems) {
+                     MatrixAxis axis, Problems& problems) {
   // Where the matrix could not be read, its own error is enough.
   const auto may_be_it = [&](const Target& target) {
-    return target.*field == value || (target.*field).empty();
+    return target.value(axis) == value || target.value(axis).empty();
   };
   if (!matrix.empty() && std::ranges::none_of(matrix, may_be_it)) {
     problems.add(position, "no entry of build_matrix has '{}'; {}", value,
-                 problems.is_full() ? "choose another" : advice_for(value, values_of(matrix, field)));
+                 problems.is_full() ? "choose another" : advice_for(value, values_of(matrix, axis)));
   }
 }
 
 std::vector<size_t> chosen_targets(const Fields& fields, const std::vector<Target>& matrix) {
   std::vector<size_t> chosen(matrix.size());
   std::iota(chosen.begin(), chosen.end(), 0);
-  const auto filter = [&](std::string_view key, std::string Target::* field) {
+  const auto filter = [&](std::string_view key, MatrixAxis axis) {
     std::set<std::string> allowed;
     for (const YamlNode* item : fields.items(key)) {
       fields.with_text(item, [&](const std::string& value) {
-        check_in_matrix(value, item->position, matrix, field, fields.problems());
+        check_in_matrix(value, item->position, matrix, axis, fields.problems());
         allowed.insert(value);
       });
     }
     if (fields.find(key) != nullptr) {
-      std::erase_if(chosen, [&](size_t index) { return !allowed.contains(matrix[index].*field); });
+      std::erase_if(chosen, [&](size_t index) { return !allowed.contains(matrix[index].value(axis)); });
     }
   };
-  filter("arches", &Target::arch);
-  filter("python_versions", &Target::python);
-  filter("cuda_versions", &Target::cuda);
-  filter("torch_versions", &Target::torch);
+  filter("arches", MatrixAxis::arch);
+  filter("python_versions", MatrixAxis::python);
+  filter("cuda_versions", MatrixAxis::cuda);
+  filter("torch_versions", MatrixAxis::torch);
   return chosen;
 }
 
 /// The component's fields as they are on each arch that has overrides.
-std::map<std::string, Fields> read_overrides(const Fields& base, const std::vector<Target>& matrix) {
-  std::map<std::string, Fields> by_arch;
+std::map<CpuArch, Fields> read_overrides(const Fields& base, const std::vector<Target>& matrix) {
+  std::map<CpuArch, Fields> by_arch;
   for (const YamlNode* node : base.items("arch_overrides")) {
-    check_in_matrix(node->key, node->key_position, matrix, &Target::arch, base.problems());
+    check_in_matrix(node->key, node->key_position, matrix, MatrixAxis::arch, base.problems());
     const Fields overrides(*node, setting_keys(), "arch_overrides." + node->key, base.problems());
-    by_arch.emplace(node->key, base.overridden_by(overrides));
+    by_arch.emplace(CpuArch(node->key), base.overridden_by(overrides));
   }
   return by_arch;
 }
@@ -112,9 +112,9 @@ ComponentEntry read_component(const YamlNode& node, const std::vector<Target>& m
   ComponentEntry entry{read_identity(base, node.key), chosen_targets(base, matrix)};
   check_source(base, entry.component);
 
-  const std::map<std::string, Fields> overridden = read_overrides(base, matrix);
+  const std::map<CpuArch, Fields> overridden = read_overrides(base, matrix);
   for (const size_t index : entry.targets) {
-    const std::string& arch = matrix[index].arch;
+    const CpuArch& arch = matrix[index].arch;
     if (!arch.empty() && !entry.settings_by_arch.contains(arch)) {
       const Fields& fields = overridden.contains(arch) ? overridden.at(arch) : base;
       require_builder_and_source(fields);
@@ -126,7 +126,7 @@ ComponentEntry read_component(const YamlNode& node, const std::vector<Target>& m
     require_builder_and_source(base);
   }
   // Values that no row uses today are checked too.
-  read_settings(base, "x86_64");
+  read_settings(base, CpuArch::x86_64());
   for (const auto& [arch, fields] : overridden) {
     read_settings(fields, arch);
   }

@@ -1,5 +1,6 @@
-#include "config/read_github.hpp"
+#include "config/readers.hpp"
 
+#include "config/dialect.hpp"
 #include "config/values.hpp"
 #include "os/text.hpp"
 
@@ -32,7 +33,7 @@ std::string secret_name(const std::string& text) {
 }  // namespace
 
 GitHubSettings read_github_settings(const Fields& top) {
-  GitHubSettings settings;
+  GitHubSettings settings{.proxy_secret = dialect().proxy_secret};
   const YamlNode* node = top.find("github");
   if (node == nullptr) {
     return settings;

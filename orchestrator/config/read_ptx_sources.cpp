@@ -1,4 +1,4 @@
-#include "config/read_ptx_sources.hpp"
+#include "config/readers.hpp"
 
 #include <algorithm>
 
@@ -65,7 +65,7 @@ PtxSources read_ptx_sources(const Fields& fields) {
   return sources;
 }
 
-void check_ptx_sources_are_listed(const Fields& fields, const Settings& settings, const std::string& arch) {
+void check_ptx_sources_are_listed(const Fields& fields, const Settings& settings, const CpuArch& arch) {
   const std::string list = settings.gpu_archs.empty() ? "empty" : format_gpu_list(settings.gpu_archs);
   for_each_pair(fields, [&](const GpuArch& gpu, const GpuArch& source) {
     for (const GpuArch& named : {gpu, source}) {

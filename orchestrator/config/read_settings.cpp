@@ -1,8 +1,7 @@
-#include "config/read_settings.hpp"
+#include "config/readers.hpp"
 
 #include <algorithm>
 
-#include "config/read_ptx_sources.hpp"
 #include "config/values.hpp"
 #include "os/text.hpp"
 #include "wheel/name.hpp"
@@ -12,10 +11,10 @@ namespace {
 
 using Kind = YamlNode::Kind;
 
-void read_runner(const Fields& fields, const std::string& arch, Settings& settings) {
+void read_runner(const Fields& fields, const CpuArch& arch, Settings& settings) {
   const YamlNode* node = fields.find("runs_on");
   if (node == nullptr) {
-    settings.runs_on = {arch == "aarch64" ? "ubuntu-24.04-arm" : "ubuntu-24.04"};
+    settings.runs_on = {arch == CpuArch::aarch64() ? "ubuntu-24.04-arm" : "ubuntu-24.04"};
     return;
   }
   settings.runs_on_is_list = node->kind == Kind::list;
@@ -65,7 +64,7 @@ void read_environment(const Fields& fields, Settings& settings) {
 
 }  // namespace
 
-Settings read_settings(const Fields& fields, const std::string& arch) {
+Settings read_settings(const Fields& fields, const CpuArch& arch) {
   Settings settings;
   fields.read("path", settings.path, values::inner_path);
   fields.read("builder", settings.builder, values::builder_name);
@@ -77,6 +76,7 @@ Settings read_settings(const Fields& fields, const std::string& arch) {
   fields.read("shards", settings.shards, values::count);
   fields.read("max_glibc", settings.max_glibc, values::glibc_version);
   fields.read_list("patches", settings.patches, values::inner_path);
+  fields.read_list("inputs", settings.inputs, values::inner_path);
   fields.read_list("exempt_libraries", settings.exempt_libraries, values::line);
   fields.read_list("imports", settings.imports, values::module_name);
   settings.imports_from_wheels = fields.find("imports") == nullptr;
@@ -89,10 +89,10 @@ Settings read_settings(const Fields& fields, const std::string& arch) {
   return settings;
 }
 
-void check_settings_fit(const Fields& fields, const Settings& settings, const std::string& arch) {
+void check_settings_fit(const Fields& fields, const Settings& settings, const CpuArch& arch) {
   check_ptx_sources_are_listed(fields, settings, arch);
   const auto is_self_hosted = [](const std::string& label) { return to_lower(label) == "self-hosted"; };
-  if (arch != "x86_64" && std::ranges::any_of(settings.runs_on, is_self_hosted)) {
+  if (arch != CpuArch::x86_64() && std::ranges::any_of(settings.runs_on, is_self_hosted)) {
     fields.problems().add(fields.find("runs_on")->position,
                           "a self-hosted runner may build only x86_64 rows, and this is the {0} row's; set "
                           "arch_overrides.{0}.runs_on to a hosted runner, or add `arches: [x86_64]`",

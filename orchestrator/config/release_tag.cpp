@@ -1,4 +1,4 @@
-#include "config/release_tag.hpp"
+#include "config/config.hpp"
 
 #include "os/text.hpp"
 
@@ -26,7 +26,7 @@ std::string release_tag(TagScheme scheme, const Component& component, const Targ
   if (scheme == TagScheme::stack) {
     return fmt::format("{}-py{}-torch{}-{}", stem, target.python, target.torch, cuda_label(target.cuda));
   }
-  return target.python == "3.12" ? stem : fmt::format("{}-py{}", stem, target.python);
+  return target.python.text() == "3.12" ? stem : fmt::format("{}-py{}", stem, target.python);
 }
 
 }  // namespace wheelhouse

@@ -1,20 +1,31 @@
 #include "config/schema.hpp"
 
+#include "config/dialect.hpp"
+
 namespace wheelhouse {
+
+namespace {
+
+Keys joined(Keys keys, const Keys& more) {
+  keys.insert(keys.end(), more.begin(), more.end());
+  return keys;
+}
+
+}  // namespace
 
 using enum Shape;
 using enum Presence;
 
 const Keys& top_level_keys() {
-  static const Keys keys = {
+  static const Keys own = {
       {"build_matrix", maps, "the list of arch, CUDA, Python and torch versions to build for", required},
       {"components", map, "the packages to build, by name"},
       {"github", map, "the settings of the generated workflows"},
       {"index", map, "the settings of the pip index"},
       {"release_tags", text, "how releases are named: python or stack"},
       {"torch_index", text, "the URL of the index that torch comes from, with {cuda} for cu130"},
-      {"verl_reference_versions", anything, "a note for people, which is not read"},
   };
+  static const Keys keys = joined(own, dialect().unread_keys);
   return keys;
 }
 
@@ -84,6 +95,7 @@ const Keys& setting_keys() {
       {"job_timeout_minutes", number, "how long the GitHub job may run"},
       {"extra_env", map, "the builder's further environment variables"},
       {"patches", texts, "the files of this repository that change the source"},
+      {"inputs", texts, "the further files and folders of this repository that the builder reads"},
       {"imports", texts, "the modules to import from the installed wheel; by default, those found in it"},
       {"max_glibc", text, "the newest glibc that the wheel may need, such as 2.28"},
   };
@@ -91,25 +103,23 @@ const Keys& setting_keys() {
 }
 
 const Keys& component_keys() {
-  static const Keys keys = [] {
-    Keys all = {
-        {"ref", text, "the branch, tag, commit or version to build", required},
-        {"url", text, "the git remote"},
-        {"sdist", text, "the project whose source release is built"},
-        {"sources", texts, "the further folders of this repository that it is built from"},
-        {"requires_torch", boolean, "whether the build needs torch"},
-        {"requires_cuda", boolean, "whether the build needs CUDA"},
-        {"portable", boolean, "whether all its wheels are py3-none-any"},
-        {"world_agnostic", boolean, "whether its `any` wheels are listed under every CUDA and torch"},
-        {"arches", texts, "the arches of build_matrix to build it for"},
-        {"python_versions", texts, "the Python versions of build_matrix to build it for"},
-        {"cuda_versions", texts, "the CUDA versions of build_matrix to build it for"},
-        {"torch_versions", texts, "the torch versions of build_matrix to build it for"},
-        {"arch_overrides", map, "the settings that differ, by arch"},
-    };
-    all.insert(all.end(), setting_keys().begin(), setting_keys().end());
-    return all;
-  }();
+  static const Keys own = {
+      {"ref", text, "the branch, tag, commit or version to build", required},
+      {"url", text, "the git remote"},
+      {"sdist", text, "the project whose source release is built"},
+      {"sources", texts, "the further folders of this repository that it is built from"},
+      {"build_requires", texts, "the other components whose wheels are installed for its build"},
+      {"requires_torch", boolean, "whether the build needs torch"},
+      {"requires_cuda", boolean, "whether the build needs CUDA"},
+      {"portable", boolean, "whether all its wheels are py3-none-any"},
+      {"world_agnostic", boolean, "whether its `any` wheels are listed under every CUDA and torch"},
+      {"arches", texts, "the arches of build_matrix to build it for"},
+      {"python_versions", texts, "the Python versions of build_matrix to build it for"},
+      {"cuda_versions", texts, "the CUDA versions of build_matrix to build it for"},
+      {"torch_versions", texts, "the torch versions of build_matrix to build it for"},
+      {"arch_overrides", map, "the settings that differ, by arch"},
+  };
+  static const Keys keys = joined(own, setting_keys());
   return keys;
 }
 

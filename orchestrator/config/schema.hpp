@@ -1,5 +1,6 @@
 #pragma once
 
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -30,5 +31,9 @@ const Keys& target_keys();
 const Keys& setting_keys();
 /// All of a component's, the settings included.
 const Keys& component_keys();
+
+/// The JSON Schema of versions.yaml, for editors. It accepts every valid file, and refuses what is wrong
+/// with a key or a value by itself.
+std::string json_schema();
 
 }  // namespace wheelhouse

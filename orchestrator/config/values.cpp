@@ -89,10 +89,10 @@ TagScheme tag_scheme(const std::string& text) {
   return text == "stack" ? TagScheme::stack : TagScheme::python;
 }
 
-std::string arch(const std::string& text) {
+CpuArch arch(const std::string& text) {
   const std::vector<std::string> known = {"x86_64", "aarch64", "ppc64le", "riscv64", "s390x"};
   if (std::ranges::find(known, text) != known.end()) {
-    return text;
+    return CpuArch(text);
   }
   std::string meant = to_lower(text);
   if (is_one_of(meant, {"amd64", "x64", "x86"})) {
@@ -103,14 +103,14 @@ std::string arch(const std::string& text) {
   throw Error("'{}' is not an arch as `uname -m` spells it on Linux; {}", text, advice_for(meant, known));
 }
 
-std::string python_version(const std::string& text) {
+PythonVersion python_version(const std::string& text) {
   if (text == "3.1") {
     throw Error("'3.1' is what remains of 3.10 once a tool has read it as a number; write \"3.10\"");
   }
   if (dotted_numbers(text) != 2) {
     throw Error("'{}' is not a Python version; write major.minor, such as 3.12", text);
   }
-  return text;
+  return PythonVersion::parse(text);
 }
 
 std::string cuda_version(const std::string& text) {
@@ -150,7 +150,7 @@ std::string package_name(const std::string& text) {
 
 std::string module_name(const std::string& text) {
   if (!std::ranges::all_of(split(text, '.'), is_identifier)) {
-    throw Error("'{}' is not a module name; write it as after `import`, such as flash_attn.ops", text);
+    throw Error("'{}' is not a module name; write it as after `import`, such as package.ops", text);
   }
   return text;
 }

@@ -18,8 +18,8 @@ std::optional<int> count_or_auto(const std::string& text);
 std::chrono::milliseconds duration(const std::string& text);
 TagScheme tag_scheme(const std::string& text);
 
-std::string arch(const std::string& text);
-std::string python_version(const std::string& text);
+CpuArch arch(const std::string& text);
+PythonVersion python_version(const std::string& text);
 std::string cuda_version(const std::string& text);
 std::string torch_version(const std::string& text);
 std::string version_or_empty(const std::string& text);

@@ -1,5 +1,6 @@
 #include "config/yaml.hpp"
 
+#include <utf8cpp/utf8.h>
 #include <yaml-cpp/eventhandler.h>
 #include <yaml-cpp/exceptions.h>
 #include <yaml-cpp/parser.h>
@@ -36,6 +37,9 @@ class TreeBuilder : public YAML::EventHandler {
  public:
   explicit TreeBuilder(Problems& problems) : problems_(problems) {}
 
+  /// They explain any other problem, so they are reported alone.
+  Problems lookalikes;
+
   YamlNode take_root() { return std::move(root_); }
 
   void OnDocumentStart(const YAML::Mark& mark) override { mark_ = mark; }
@@ -60,7 +64,10 @@ class TreeBuilder : public YAML::EventHandler {
     YamlNode node = start(Kind::scalar, mark, tag);
     node.text = value;
     node.plain = tag == "?";
-    if (!is_utf8(value) || value.find('\0') != std::string::npos) {
+    if (node.plain) {
+      find_lookalikes(value, node.position, lookalikes);
+    }
+    if (!utf8::is_valid(value) || value.find('\0') != std::string::npos) {
       problems_.add(node.position, "this is not UTF-8 text; save the file as UTF-8");
     }
     finish(std::move(node), anchor);
@@ -197,8 +204,10 @@ std::string_view advice_on(const std::string& syntax_error) {
 
 void report_syntax_error(const YAML::Exception& error, std::string_view text, Problems& problems) {
   Position position = position_of(error.mark);
-  if (const auto quote = find_open_quote(text); quote && *quote <= position) {
-    problems.add(*quote, "this quote is not closed");
+  Problems causes;
+  explain_syntax_error(text, position.line, causes);
+  if (!causes.empty()) {
+    problems = causes;
     return;
   }
   const std::string_view body = text.substr(0, text.find_last_not_of(" \t\n"));
@@ -208,7 +217,7 @@ void report_syntax_error(const YAML::Exception& error, std::string_view text, Pr
 
 std::optional<YamlNode> build_tree(const std::string& text, Problems& problems) {
   // Without the comment, yaml-cpp takes a quote that is never closed to end with the file.
-  std::istringstream stream(without_idle_tabs(text) + (text.ends_with('\n') ? "#" : "\n#"));
+  std::istringstream stream(text + (text.ends_with('\n') ? "#" : "\n#"));
   TreeBuilder builder(problems);
   try {
     YAML::Parser parser(stream);
@@ -219,12 +228,19 @@ std::optional<YamlNode> build_tree(const std::string& text, Problems& problems) 
         return std::nullopt;
       }
     }
-    return builder.take_root();
+    if (builder.lookalikes.empty()) {
+      return builder.take_root();
+    }
   } catch (const Refusal& refusal) {
     problems.add(position_of(refusal.mark), "{}", refusal.msg);
   } catch (const YAML::Exception& error) {
+    // Only now, since such a line may be part of a block of text.
+    if (const std::string tidied = without_idle_tabs(text); tidied != text) {
+      return build_tree(tidied, problems);
+    }
     report_syntax_error(error, text, problems);
   }
+  problems = builder.lookalikes.empty() ? problems : builder.lookalikes;
   return std::nullopt;
 }
 
@@ -235,12 +251,17 @@ const YamlNode* YamlNode::find(std::string_view name) const {
   return kind == Kind::map && found != children.end() ? &*found : nullptr;
 }
 
+Position YamlNode::position_of_item(std::string_view item) const {
+  const auto found = std::ranges::find(children, item, &YamlNode::text);
+  return found == children.end() ? position : found->position;
+}
+
 YamlDocument parse_yaml(std::string_view bytes, const fs::path& file, Problems& problems) {
   auto text = decode_text(bytes);
   if (!text) {
     throw Error("{} is not a text file, or is damaged UTF-16; save it as UTF-8", display_path(file));
   }
-  find_text_faults(*text, problems);
+  find_line_faults(*text, problems);
   problems.throw_if_any(file, *text);
   auto root = build_tree(*text, problems);
   if (!root) {

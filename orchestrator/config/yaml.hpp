@@ -26,6 +26,8 @@ struct YamlNode {
 
   /// Null if this is not a map with that key.
   const YamlNode* find(std::string_view name) const;
+  /// Its own position if it is not a list with that item.
+  Position position_of_item(std::string_view item) const;
 };
 
 struct YamlDocument {

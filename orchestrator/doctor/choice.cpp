@@ -3,7 +3,6 @@
 #include <set>
 #include <tuple>
 
-#include "doctor/fit.hpp"
 #include "os/text.hpp"
 #include "wheel/specifier.hpp"
 

@@ -11,7 +11,7 @@ struct PackageRequest {
   std::string name;
   std::string specifiers;
 
-  /// "flash_attn" or "flash-attn>=2.8". Anything else is a UsageError.
+  /// "my_package" or "my-package>=2.8". Anything else is a UsageError.
   static PackageRequest parse(const std::string& text);
 };
 
@@ -35,5 +35,17 @@ struct TreeChoice {
 /// The tree in which most of the requests fit. No requests stands for every package of the index.
 TreeChoice choose_tree(const IndexContents& index, const std::vector<PackageRequest>& requests,
                        const LocalEnvironment& here);
+
+// All of these need an environment that has a Python.
+
+/// Whether pip and uv would take the wheel at all. They know nothing of torch, CUDA or GPUs.
+bool installers_accept(const WheelNeeds& wheel, const LocalEnvironment& here);
+
+/// Every reason why the wheel will not work here, and every warning.
+FindingList judge(const WheelNeeds& wheel, const LocalEnvironment& here);
+
+/// Advice to build for this environment, with the line for versions.yaml. What the environment leaves open is
+/// as in `like`.
+std::string matrix_advice(const LocalEnvironment& here, const WheelNeeds& like);
 
 }  // namespace wheelhouse

@@ -1,6 +1,6 @@
 #include "doctor/diagnosis.hpp"
 
-#include "doctor/fit.hpp"
+#include "doctor/choice.hpp"
 #include "net/http_url.hpp"
 #include "os/text.hpp"
 
@@ -43,8 +43,7 @@ FindingList index_findings(const IndexContents& contents, const TreeChoice& choi
 
 IndexDiagnosis diagnose_index(const std::string& location, const std::vector<PackageRequest>& requests,
                               const LocalEnvironment& here) {
-  std::vector<std::string> names(requests.size());
-  std::ranges::transform(requests, names.begin(), &PackageRequest::name);
+  const std::vector<std::string> names = collect(requests, &PackageRequest::name);
   const IndexContents contents = read_index(location, names);
   const TreeChoice choice = choose_tree(contents, requests, here);
   return {choice, index_findings(contents, choice), install_commands(choice, here)};

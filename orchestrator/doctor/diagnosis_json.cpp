@@ -40,7 +40,7 @@ Json accelerator_json(const Accelerator& accelerator) {
 }
 
 Json machine_json(const LocalEnvironment& here, const FindingList& findings) {
-  Json machine = {{"cpu", here.arch},
+  Json machine = {{"cpu", here.arch.text()},
                   {"glibc", text_or_null(here.glibc)},
                   {"python", nullptr},
                   {"torch", nullptr},
@@ -61,7 +61,7 @@ Json machine_json(const LocalEnvironment& here, const FindingList& findings) {
 Json package_json(const PackageChoice& package) {
   return {{"name", package.name},
           {"ok", package.fits()},
-          {"file", text_or_null(package.wheel ? package.wheel->name.file_name() : "")},
+          {"file", text_or_null(package.wheel ? package.wheel->name.text() : "")},
           {"problems", problems_of(package.findings)}};
 }
 

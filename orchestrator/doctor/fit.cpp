@@ -1,4 +1,4 @@
-#include "doctor/fit.hpp"
+#include "doctor/choice.hpp"
 
 #include "os/text.hpp"
 #include "wheel/specifier.hpp"
@@ -7,12 +7,12 @@ namespace wheelhouse {
 namespace {
 
 bool python_tags_fit(const WheelName& name, const Interpreter& python) {
-  const std::string version = major_minor(python.version);
+  const PythonVersion version = PythonVersion::parse(python.version);
   if (python.implementation != "cpython") {
     return name.abi == "none" && name.python.starts_with("py") && name.fits_python(version);
   }
   if (python.free_threaded && name.abi != "none") {
-    return name.abi == fmt::format("cp{}t", replace_all(version, ".", ""));
+    return name.abi == fmt::format("cp{}{}t", version.major(), version.minor());
   }
   return name.fits_python(version);
 }

@@ -8,7 +8,7 @@
 #include "index/site_summary.hpp"
 #include "net/http_url.hpp"
 #include "os/text.hpp"
-#include "source/index_page.hpp"
+#include "source/project_page.hpp"
 
 namespace wheelhouse {
 namespace {
@@ -63,7 +63,7 @@ std::optional<IndexTree> read_tree(const std::string& url, const std::vector<std
   if (!list) {
     return std::nullopt;
   }
-  // verl-wheelhouse names the stack of simple/ in its title.
+  // Another tool's site may name the stack of simple/ in its title.
   std::string_view title = split_once(split_once(*list, "<title>").second, "<").first;
   IndexTree tree{.url = url, .stack = take_stack(title)};
   for (const std::string& project : packages.empty() ? projects_on(url, *list) : packages) {

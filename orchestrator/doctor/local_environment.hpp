@@ -3,12 +3,13 @@
 #include "doctor/finding.hpp"
 #include "host/accelerators.hpp"
 #include "host/interpreter.hpp"
+#include "wheel/platform.hpp"
 
 namespace wheelhouse {
 
 /// Where wheels are to run: a machine, and one Python on it.
 struct LocalEnvironment {
-  std::string arch;
+  CpuArch arch;
   /// Empty if the C library is another.
   std::string glibc;
   std::optional<Interpreter> python;
@@ -27,7 +28,7 @@ struct EnvironmentOptions {
   /// Empty for the one on PATH, if any.
   std::string python;
   /// If not empty, these stand for the machine's own GPUs.
-  std::vector<GpuRequest> gpu_archs;
+  GpuList gpu_archs;
   fs::path root = "/";
   std::chrono::seconds smi_deadline{};
 };

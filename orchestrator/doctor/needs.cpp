@@ -1,6 +1,6 @@
 #include "doctor/needs.hpp"
 
-#include "audit/platform_checks.hpp"
+#include "audit/checks.hpp"
 #include "os/text.hpp"
 #include "wheel/metadata.hpp"
 #include "wheel/specifier.hpp"
@@ -57,7 +57,7 @@ void add_code(WheelNeeds& needs, GpuCodeKind kind, const std::vector<std::string
     needs.gpu_code[""].push_back({kind, request.arch});
   }
 } catch (const Error& error) {
-  throw Error("the index's wheels.json cannot be read for {}: {}", needs.name.file_name(), error.what());
+  throw Error("the index's wheels.json cannot be read for {}: {}", needs.name.text(), error.what());
 }
 
 }  // namespace

@@ -29,7 +29,7 @@ std::vector<fs::path> candidate_homes(const std::string& release) {
 
 std::optional<fs::path> CudaToolkit::find_header(const std::string& name) const {
   const fs::path system = "/usr/include";
-  for (const fs::path& folder : {home / "include", system, system / (host_arch() + "-linux-gnu")}) {
+  for (const fs::path& folder : {home / "include", system, system / (host_arch().text() + "-linux-gnu")}) {
     if (fs::exists(folder / name)) {
       return folder / name;
     }

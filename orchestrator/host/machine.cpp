@@ -56,10 +56,10 @@ void apply_v1_memory_limit(const fs::path& cgroup, Resources& resources) {
 
 }  // namespace
 
-std::string host_arch() {
+CpuArch host_arch() {
   utsname names{};
   uname(&names);
-  return names.machine;
+  return CpuArch(names.machine);
 }
 
 Resources available_resources(const fs::path& root) {

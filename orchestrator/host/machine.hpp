@@ -4,11 +4,11 @@
 #include <string>
 
 #include "os/error.hpp"
+#include "wheel/platform.hpp"
 
 namespace wheelhouse {
 
-/// As `uname -m` spells it.
-std::string host_arch();
+CpuArch host_arch();
 
 /// What this process may use, within the limits of its container.
 struct Resources {

@@ -1,4 +1,4 @@
-#include "host/pip_settings.hpp"
+#include "host/uv.hpp"
 
 #include <unistd.h>
 

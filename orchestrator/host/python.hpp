@@ -4,6 +4,7 @@
 #include <string>
 
 #include "os/error.hpp"
+#include "wheel/platform.hpp"
 
 namespace wheelhouse {
 
@@ -16,11 +17,8 @@ struct Python {
   bool has_headers = false;
 };
 
-/// Python "3.12", from PATH or from where uv, pyenv, GitHub's runners and manylinux images keep theirs. One
-/// with C headers is preferred. Nothing is downloaded.
-std::optional<Python> find_python(const std::string& minor_version);
-
-/// The newest Python that is installed.
-std::optional<Python> find_any_python();
+/// That Python, or the newest for an empty `series`: from PATH, or from where uv, pyenv, GitHub's runners and
+/// manylinux images keep theirs. One with C headers is preferred. Nothing is downloaded.
+std::optional<Python> find_python(const PythonVersion& series);
 
 }  // namespace wheelhouse

@@ -3,7 +3,6 @@
 #include <array>
 
 #include "host/cached_folder.hpp"
-#include "host/pip_settings.hpp"
 #include "host/python.hpp"
 #include "os/console.hpp"
 #include "os/text.hpp"
@@ -20,8 +19,8 @@ constexpr std::array kMisleadingVariables = {
     "UV_TORCH_BACKEND",  "UV_VENV_SEED", "VIRTUAL_ENV",
 };
 
-Python any_python() {
-  auto python = find_any_python();
+fs::path any_python() {
+  const auto python = find_program("python3");
   if (!python) {
     throw Error("no Python 3 was found on PATH; install one, for example with `apt install python3-venv`");
   }
@@ -31,7 +30,7 @@ Python any_python() {
 void install_uv(const fs::path& folder) {
   const std::string requirement = fmt::format("uv=={}", kUvVersion);
   note(fmt::format("installing {} into {}", requirement, folder.string()));
-  const fs::path python = any_python().program;
+  const fs::path python = any_python();
   try {
     // Distributions package pip and venv apart from Python, so a machine may have either.
     if (capture_output({{python, "-I", "-m", "pip", "--version"}}).exit.succeeded()) {
@@ -87,8 +86,12 @@ Environment uv_environment() {
 }
 
 std::string ask_uv_for_index() {
-  const std::string answer = output_of(uv_process({"pip", "compile", "-", "--emit-index-url", "--no-header",
-                                                   "--offline", "--python", any_python().program}));
+  const auto python = find_python({});
+  if (!python) {
+    throw Error("no Python 3 was found; install one, or set PIP_INDEX_URL");
+  }
+  const std::string answer = output_of(uv_process(
+      {"pip", "compile", "-", "--emit-index-url", "--no-header", "--offline", "--python", python->program}));
   const auto words = split_words(split_once(answer, "--index-url ").second);
   if (words.empty()) {
     throw Error("uv names no default package index; set PIP_INDEX_URL");

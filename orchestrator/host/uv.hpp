@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -17,5 +18,9 @@ std::optional<std::string> configured_package_index();
 
 /// The URL of the package index that this machine's installers use by default, ending in a slash.
 std::string default_package_index();
+
+/// What `pip install` would take from its configuration files and PIP_ variables, by the option's long name:
+/// "index-url", "cert" and so on. It needs no pip.
+std::map<std::string, std::string> pip_settings();
 
 }  // namespace wheelhouse

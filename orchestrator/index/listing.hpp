@@ -22,7 +22,7 @@ struct WheelOrigin {
   std::string cuda;
   std::string torch;
   std::optional<bool> cxx11_abi;
-  /// False for a wheel that verl-wheelhouse left, of which little else is known.
+  /// False for a wheel that is not adopted yet, of which little else is known.
   bool audited = false;
   /// As in its audit.
   std::vector<std::string> gpu_archs;

@@ -1,6 +1,7 @@
 #include "index/markup.hpp"
 
 #include <fmt/core.h>
+#include <utf8cpp/utf8.h>
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
@@ -15,17 +16,11 @@ constexpr std::string_view kJsonSignature = R"({"meta":{"_generator":"wheelhouse
 
 bool is_printable_ascii(char c) { return c >= ' ' && c <= '~'; }
 
-std::string valid_utf8(std::string_view text) {
-  return std::ranges::all_of(text, is_printable_ascii)
-             ? std::string(text)
-             : nlohmann::json::parse(quote_json(text)).get<std::string>();
-}
-
 }  // namespace
 
 std::string escape_html(std::string_view text) {
   std::string escaped;
-  for (const char c : valid_utf8(text)) {
+  for (const char c : utf8::replace_invalid(text)) {
     switch (c) {
       case '&':
         escaped += "&amp;";
@@ -57,11 +52,11 @@ std::string quote_json(std::string_view text) {
   return nlohmann::json(text).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
 }
 
-std::string begin_html_page(std::string_view title, std::string_view head) {
+std::string begin_simple_page(std::string_view title) {
   return fmt::format(
-      "<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n{}\n{}\n<title>{}</title>\n"
-      "</head>\n<body>\n",
-      kHtmlSignature, head, escape_html(title));
+      "<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n{}\n"
+      "<meta name=\"pypi:repository-version\" content=\"1.1\">\n<title>{}</title>\n</head>\n<body>\n",
+      kHtmlSignature, escape_html(title));
 }
 
 bool is_own_page(std::string_view text) {

@@ -12,8 +12,8 @@ std::string escape_html(std::string_view text);
 /// A JSON string, with its quotes.
 std::string quote_json(std::string_view text);
 
-/// A page up to and including <body>. `head` is further markup for <head>.
-std::string begin_html_page(std::string_view title, std::string_view head);
+/// A page up to and including <body>.
+std::string begin_simple_page(std::string_view title);
 constexpr std::string_view kEndOfHtmlPage = "</body>\n</html>\n";
 /// A PEP 691 document up to and including its "meta" member.
 constexpr std::string_view kStartOfJsonPage = R"({"meta":{"_generator":"wheelhouse","api-version":"1.1"})";

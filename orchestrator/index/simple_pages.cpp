@@ -13,8 +13,6 @@
 namespace wheelhouse {
 namespace {
 
-constexpr std::string_view kRepositoryVersion = R"(<meta name="pypi:repository-version" content="1.1">)";
-
 template <typename... Pieces>
 void append(std::string& text, const Pieces&... pieces) {
   (text.append(pieces), ...);
@@ -118,7 +116,7 @@ std::vector<Project> group_by_project(const std::vector<ListedWheel>& wheels) {
 }
 
 SimplePage render_project_list(const std::vector<Project>& projects) {
-  SimplePage page{begin_html_page("Simple index", kRepositoryVersion), std::string(kStartOfJsonPage)};
+  SimplePage page{begin_simple_page("Simple index"), std::string(kStartOfJsonPage)};
   page.json += R"(,"projects":[)";
   std::string_view separator = "\n";
   for (const Project& project : projects) {
@@ -133,7 +131,7 @@ SimplePage render_project_list(const std::vector<Project>& projects) {
 
 SimplePage render_project(const Project& project, std::string_view to_site) {
   const std::vector<Link> links = oldest_first(project);
-  SimplePage page{begin_html_page(project.name, kRepositoryVersion), std::string(kStartOfJsonPage)};
+  SimplePage page{begin_simple_page(project.name), std::string(kStartOfJsonPage)};
   append(page.json, R"(,"name":)", quote_json(project.name), R"(,"versions":[)", json_versions(links),
          R"(],"files":[)");
   std::string_view separator = "\n";

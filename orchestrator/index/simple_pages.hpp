@@ -21,7 +21,8 @@ std::vector<Project> group_by_project(const std::vector<ListedWheel>& wheels);
 /// The wheel's address, from a page that `to_site` leads up from.
 std::string url_of(const ListedWheel& wheel, std::string_view to_site);
 
-/// One page of the simple repository API, in both its forms.
+/// One page of the simple repository API, in both its forms. They are one line per link with no layout, and
+/// are appended without a template, which would take several times as long for a large index.
 struct SimplePage {
   std::string html;
   std::string json;

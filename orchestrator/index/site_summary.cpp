@@ -56,7 +56,7 @@ ListedWheel read_wheel(const Json& json) {
                      .gpu_archs = json.at("gpu_archs").get<std::vector<std::string>>(),
                      .ptx_archs = json.at("ptx_archs").get<std::vector<std::string>>(),
                      .glibc = text("glibc")};
-  return {.file_name = WheelName::parse(text("file")).file_name(),
+  return {.file_name = WheelName::parse(text("file")).text(),
           .sha256 = text("sha256"),
           .size = json.at("size").get<uint64_t>(),
           .upload_time = text("upload_time"),

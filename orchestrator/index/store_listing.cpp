@@ -5,7 +5,6 @@
 #include <set>
 #include <tuple>
 
-#include "index/legacy_wheels.hpp"
 #include "os/console.hpp"
 #include "wheel/name.hpp"
 
@@ -14,8 +13,8 @@ namespace {
 
 /// How much a wheel is wanted, least first.
 enum class Standing {
-  /// In a release of verl-wheelhouse's that versions.yaml does not point at.
-  legacy,
+  /// In a foreign release that versions.yaml does not point at.
+  foreign,
   superseded,
   /// The last build of a row that has left versions.yaml.
   retired,
@@ -27,7 +26,7 @@ struct Entry {
   ListedWheel listed;
   Standing standing = Standing::superseded;
   /// The arch and Python of each row for which it is the last build.
-  std::set<std::pair<std::string, std::string>> serves;
+  std::set<std::pair<CpuArch, PythonVersion>> serves;
 };
 
 /// File name to entry, for one package in one tree.
@@ -43,7 +42,7 @@ bool might_beat(const WheelName& wheel, const WheelName& wanted) {
 }
 
 void yank_what_would_win_wrongly(Package& package) {
-  std::set<std::pair<std::string, std::string>> platforms;
+  std::set<std::pair<CpuArch, PythonVersion>> platforms;
   for (const auto& [file_name, entry] : package) {
     platforms.insert(entry.serves.begin(), entry.serves.end());
   }
@@ -87,7 +86,7 @@ std::shared_ptr<WheelOrigin> origin_of(const Record& record, const RecordedWheel
 
 class TreeBuilder {
  public:
-  TreeBuilder(const Config& config, const Catalog& catalog, const std::vector<Record>& legacy)
+  TreeBuilder(const Config& config, const Catalog& catalog, const std::vector<Record>& unadopted)
       : catalog_(catalog) {
     for (const Row& row : all_rows(config)) {
       live_slots_.insert(Slot::of(row));
@@ -98,7 +97,7 @@ class TreeBuilder {
     }
     const auto address = [](const Record& record) { return &record; };
     std::ranges::transform(catalog.records(), std::back_inserter(records_), address);
-    std::ranges::transform(legacy, std::back_inserter(records_), address);
+    std::ranges::transform(unadopted, std::back_inserter(records_), address);
   }
 
   /// Every stack that ever was: a stack's tree stays.
@@ -137,7 +136,7 @@ class TreeBuilder {
  private:
   Standing standing_of(const Record& record) const {
     if (record.serial == 0) {
-      return live_tags_.contains(record.wheels.front().release) ? Standing::current : Standing::legacy;
+      return live_tags_.contains(record.wheels.front().release) ? Standing::current : Standing::foreign;
     }
     if (!catalog_.is_current(record)) {
       return Standing::superseded;
@@ -150,10 +149,10 @@ class TreeBuilder {
     if (asset == nullptr) {
       return;
     }
-    WheelName name = WheelName::parse(wheel.name);
-    Package& package = tree[name.package()];
-    const YankNote* yank = catalog_.find_yank(wheel.release, wheel.name);
-    const ListedWheel listed{.file_name = wheel.name,
+    const std::string& name = asset->name;
+    Package& package = tree[wheel.name.package()];
+    const YankNote* yank = catalog_.find_yank(wheel.release, name);
+    const ListedWheel listed{.file_name = name,
                              .sha256 = wheel.sha256,
                              .size = wheel.size,
                              .upload_time = wheel.upload_time,
@@ -163,7 +162,7 @@ class TreeBuilder {
                              .local_file = asset->local_file,
                              .url = asset->url,
                              .origin = origin_of(record, wheel, stack)};
-    Entry& entry = package.try_emplace(wheel.name, Entry{std::move(name), listed}).first->second;
+    Entry& entry = package.try_emplace(name, Entry{wheel.name, listed}).first->second;
     const Standing standing = standing_of(record);
     if (entry.listed.url != listed.url) {
       choose_between(entry, listed, standing);
@@ -176,7 +175,7 @@ class TreeBuilder {
     }
   }
 
-  /// verl-wheelhouse could publish one name in two releases, and a page may list it only once.
+  /// Another tool could publish one name in two releases, and a page may list it only once.
   void choose_between(Entry& entry, const ListedWheel& other, Standing standing) {
     if (std::tie(standing, other.upload_time) > std::tie(entry.standing, entry.listed.upload_time)) {
       entry.listed = other;
@@ -197,7 +196,7 @@ class TreeBuilder {
         continue;
       }
       for (const RecordedWheel& wheel : record->wheels) {
-        const WheelName name = WheelName::parse(wheel.name);
+        const WheelName& name = wheel.name;
         const auto has_that_version = [&](const auto& own) {
           return own.second.name.version == name.version;
         };
@@ -223,7 +222,7 @@ void warn_of_lost_wheels(const Catalog& catalog) {
   std::set<std::string> lost;
   for (const Record& record : catalog.records()) {
     for (const RecordedWheel& wheel : record.wheels) {
-      if (catalog.find_wheel(wheel) == nullptr && lost.insert(wheel.name).second) {
+      if (catalog.find_wheel(wheel) == nullptr && lost.insert(wheel.name.text()).second) {
         warn(fmt::format("{}/{} is gone from the store, or has changed, so it is not listed", wheel.release,
                          wheel.name));
       }
@@ -231,12 +230,43 @@ void warn_of_lost_wheels(const Catalog& catalog) {
   }
 }
 
+void warn_of_releases_without_a_stack(const Catalog& catalog) {
+  std::set<std::string> adopted;
+  for (const Record& record : catalog.records()) {
+    adopted.insert(record.wheels.front().release);
+  }
+  for (const StoredRelease& release : catalog.releases()) {
+    if (release.is_foreign && !adopted.contains(release.tag) && !catalog.unadopted().contains(release.tag) &&
+        !catalog.is_ignored(release) && std::ranges::any_of(release.assets, [](const Asset& asset) {
+          return asset.name.ends_with(".whl");
+        })) {
+      warn(fmt::format("the wheels of the release {} are not listed: its title names no CUDA and torch",
+                       release.tag));
+    }
+  }
+}
+
+/// A wheel is downloaded only if the store does not know its sha256.
+std::vector<Record> unadopted_with_hashes(Store& store, const Catalog& catalog) {
+  std::vector<Record> records;
+  for (const auto& [tag, record] : catalog.unadopted()) {
+    records.push_back(record);
+    // Until the wheels are audited, nothing is claimed of how they were built.
+    records.back().inputs.clear();
+    for (RecordedWheel& wheel : records.back().wheels) {
+      wheel.sha256 = store.sha256(*catalog.find_wheel(wheel));
+    }
+  }
+  return records;
+}
+
 }  // namespace
 
 Listing list_store(const Config& config, Store& store, const Catalog& catalog) {
   warn_of_lost_wheels(catalog);
-  const std::vector<Record> legacy = describe_legacy_wheels(store, catalog);
-  TreeBuilder builder(config, catalog, legacy);
+  warn_of_releases_without_a_stack(catalog);
+  const std::vector<Record> unadopted = unadopted_with_hashes(store, catalog);
+  TreeBuilder builder(config, catalog, unadopted);
   std::set<Stack> stacks = builder.stacks();
   std::ranges::copy(stacks_of(config), std::inserter(stacks, stacks.end()));
   Listing listing{.default_stack = config.default_stack};

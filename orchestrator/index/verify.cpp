@@ -8,7 +8,6 @@
 #include "index/site_address.hpp"
 #include "net/http.hpp"
 #include "net/http_url.hpp"
-#include "net/retry.hpp"
 #include "os/files.hpp"
 #include "os/sha256.hpp"
 #include "os/text.hpp"
@@ -201,11 +200,11 @@ std::vector<std::string> verify_store(Store& store, const Catalog& catalog) {
     // Once a deleted wheel's row is built again, nothing more can be done about it.
     const bool is_made_good = catalog.latest_with(record.slot, record.fingerprint) != &record;
     for (const RecordedWheel& wheel : record.wheels) {
-      if (is_made_good && catalog.find_asset(wheel.release, wheel.name) == nullptr) {
+      if (is_made_good && catalog.find_asset(wheel.release, wheel.name.text()) == nullptr) {
         continue;
       }
-      check(wheel.release, wheel.name, wheel.sha256);
-      check(wheel.release, wheel.name + ".metadata", wheel.metadata_sha256);
+      check(wheel.release, wheel.name.text(), wheel.sha256);
+      check(wheel.release, wheel.name.text() + ".metadata", wheel.metadata_sha256);
     }
   }
   return faults;
@@ -225,7 +224,7 @@ std::vector<std::string> unrecorded_wheels(const Catalog& catalog) {
   std::set<std::string> recorded;
   for (const Record& record : catalog.records()) {
     for (const RecordedWheel& wheel : record.wheels) {
-      recorded.insert(wheel.release + "/" + wheel.name);
+      recorded.insert(wheel.release + "/" + wheel.name.text());
     }
   }
   std::vector<std::string> places;

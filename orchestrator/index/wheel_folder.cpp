@@ -7,7 +7,6 @@
 #include <tuple>
 
 #include "index/hash_cache.hpp"
-#include "index/wheel_search.hpp"
 #include "os/clock.hpp"
 #include "os/console.hpp"
 #include "os/parallel.hpp"
@@ -196,12 +195,7 @@ std::vector<ListedWheel> list_wheel_folder(const fs::path& folder, const fs::pat
   const std::vector<FoundWheel*> kept = one_per_name(wheels);
   refuse_problems(wheels);
 
-  std::vector<ListedWheel> listed;
-  listed.reserve(kept.size());
-  for (FoundWheel* wheel : kept) {
-    listed.push_back(take_listed(*wheel));
-  }
-  return listed;
+  return collect(kept, [](FoundWheel* wheel) { return take_listed(*wheel); });
 }
 
 }  // namespace wheelhouse

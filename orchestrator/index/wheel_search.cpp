@@ -1,4 +1,4 @@
-#include "index/wheel_search.hpp"
+#include "index/wheel_folder.hpp"
 
 #include <dirent.h>
 #include <sys/stat.h>

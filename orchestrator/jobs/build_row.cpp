@@ -3,22 +3,27 @@
 #include "audit/row_wheels.hpp"
 #include "jobs/builder.hpp"
 #include "jobs/import_check.hpp"
-#include "jobs/resolve.hpp"
 #include "os/clock.hpp"
 #include "os/console.hpp"
+#include "os/file_lock.hpp"
 #include "os/files.hpp"
+#include "os/process.hpp"
 #include "os/text.hpp"
-#include "plan/fingerprint.hpp"
 
 namespace wheelhouse {
 namespace {
 
-fs::path work_folder(const Config& config, const Row& row) {
-  return config.state_folder() / "work" / row.id();
+/// Each shard has its own folder and log, so that several can run side by side.
+std::string job_name(const Row& row, Shard shard) {
+  return shard.is_partial() ? fmt::format("{}-shard{}", row.id(), shard.number) : row.id();
 }
 
-fs::path log_file(const Config& config, const Row& row) {
-  return config.state_folder() / "logs" / (row.id() + ".log");
+fs::path work_folder(const Config& config, const Row& row, Shard shard = {}) {
+  return config.state_folder() / "work" / job_name(row, shard);
+}
+
+fs::path log_file(const Config& config, const std::string& name) {
+  return config.state_folder() / "logs" / (name + ".log");
 }
 
 std::optional<Built> finished_build(const Config& config, const ResolvedRow& resolved) {
@@ -48,12 +53,40 @@ Record start_record(const ResolvedRow& resolved, const Toolchain& toolchain) {
           .build_time = utc_now()};
 }
 
+void require_planned_fingerprint(const ResolvedRow& resolved, const Fingerprint& planned) {
+  if (planned != Fingerprint() && resolved.fingerprint != planned) {
+    throw Error(
+        "its fingerprint is now {}, and the plan was for {}; check out the commit that was planned, or plan "
+        "again",
+        resolved.fingerprint, planned);
+  }
+}
+
 // A wheel made by an edited script must not be recorded under the old one's fingerprint.
-void require_inputs_unchanged(const Config& config, const ResolvedRow& resolved) {
-  const auto changes =
-      describe_changes(without_source(resolved.inputs), repository_inputs(config, resolved.row));
-  if (!changes.empty()) {
-    throw Error("{} while wheelhouse was running; run it again", join(changes, "; "));
+void require_files_unchanged(const Row& row, const Record& record, Resolver& resolver) {
+  resolver.forget_files();
+  if (const auto changes = resolver.changes_since(record, row); !changes.empty()) {
+    throw Error(
+        "{} while wheelhouse was running; run it again. If the builder writes that file, have git ignore it",
+        join(changes, "; "));
+  }
+}
+
+/// With the environment's own pip, which sees the row's torch. Naming that keeps any other out.
+void install_required_wheels(const BuildOptions& options, const Toolchain& toolchain, Progress& progress) {
+  progress.start_phase("build_requires");
+  Process pip{.arguments = {toolchain.python, "-I", "-m", "pip", "install", "--quiet"},
+              .environment = toolchain.environment};
+  for (const std::vector<Built>* builds : {&options.required, &options.their_dependencies}) {
+    for (const Built& built : *builds) {
+      std::ranges::copy(built.wheels(), std::back_inserter(pip.arguments));
+    }
+  }
+  if (toolchain.versions.contains("torch")) {
+    pip.arguments.push_back("torch===" + toolchain.versions.at("torch"));
+  }
+  if (const CapturedOutput output = capture_output(pip); !output.exit.succeeded()) {
+    throw Error("cannot install its build_requires:\n    {}", replace_all(trim(output.err), "\n", "\n    "));
   }
 }
 
@@ -75,24 +108,21 @@ std::vector<AuditSummary> audit_in_toolchain(const Config& config, const Row& ro
   return audits;
 }
 
-// The wheels are saved before this, so that a mistyped module or a cut connection costs no second build.
-Built with_import_check(const Config& config, const Row& row, Built built, const Toolchain& toolchain,
-                        const fs::path& work, Progress& progress) {
-  built.record.import_check = check_imports(config, row, built, toolchain, work / "imports", progress);
-  return Built::save(default_built_folder(config), row, built.record, built.folder);
-}
-
-void only_compile(const Config& config, const ResolvedRow& resolved, Sources& sources,
-                  const CompileOptions& options) {
+/// The caller has locked the work folder.
+std::pair<Toolchain, std::vector<fs::path>> prepare_and_run_builder(const Config& config,
+                                                                    const ResolvedRow& resolved,
+                                                                    Sources& sources,
+                                                                    const BuildOptions& options,
+                                                                    Progress& progress) {
   const Row& row = resolved.row;
-  const fs::path work = work_folder(config, row);
-  const Shard& shard = options.shard;
-  Progress progress(
-      row.label() + (shard.is_partial() ? fmt::format(", shard {}/{}", shard.number, shard.count) : ""),
-      log_file(config, row));
+  const fs::path work = work_folder(config, row, options.compile.shard);
   progress.start_phase("source");
   const Checkout checkout = sources.check_out(row, resolved.source, work / "source");
-  run_builder(config, row, checkout, prepare_toolchain(config, row, work, progress), progress, options);
+  const Toolchain toolchain = prepare_toolchain(config, row, work, progress);
+  if (!options.required.empty()) {
+    install_required_wheels(options, toolchain, progress);
+  }
+  return {toolchain, run_builder(config, row, checkout, toolchain, progress, options.compile)};
 }
 
 }  // namespace
@@ -105,54 +135,65 @@ bool can_build_here(const Row& row) {
   return !obstacle;
 }
 
-void compile_shard(const Config& config, const ResolvedRow& resolved, Sources& sources,
-                   const CompileOptions& options) {
-  const FileLock lock(work_folder(config, resolved.row) / "lock", resolved.row.label());
-  only_compile(config, resolved, sources, options);
-}
-
-std::vector<PtxComparison> compare_ptx(const Config& config, const ResolvedRow& resolved, Sources& sources,
-                                       Shard shard) {
-  const LaunchSettings launcher{.work = work_folder(config, resolved.row)};
-  const FileLock lock(launcher.work / "lock", resolved.row.label());
-  only_compile(config, resolved, sources, {.shard = shard, .compares_ptx = true});
-  return PtxComparison::read(Journal(launcher.folder()));
-}
-
-Built build_row(const Config& config, const ResolvedRow& resolved, Sources& sources,
-                const BuildOptions& options) {
+void compile_row(const Config& config, const ResolvedRow& resolved, Resolver& resolver,
+                 const BuildOptions& options) {
   const Row& row = resolved.row;
-  const fs::path work = work_folder(config, row);
-  const FileLock lock(work / "lock", row.label());
+  const Shard& shard = options.compile.shard;
+  require_planned_fingerprint(resolved, options.fingerprint);
+  const std::string label =
+      row.label() + (shard.is_partial() ? fmt::format(", shard {}/{}", shard.number, shard.count) : "");
+  const FileLock lock(work_folder(config, row, shard) / "lock", label);
+  Progress progress(label, log_file(config, job_name(row, shard)));
+  prepare_and_run_builder(config, resolved, resolver.sources(), options, progress);
+  if (shard.is_partial()) {
+    remove_tree(work_folder(config, row, shard) / "source");
+  }
+}
+
+std::vector<PtxComparison> ptx_comparisons(const Config& config, const Row& row, Shard shard) {
+  return PtxComparison::read(Journal(LaunchSettings{.work = work_folder(config, row, shard)}.folder()));
+}
+
+void build_row(const Config& config, const ResolvedRow& resolved, Resolver& resolver,
+               const BuildOptions& options) {
+  const Row& row = resolved.row;
+  require_planned_fingerprint(resolved, options.fingerprint);
+  const FileLock lock(work_folder(config, row) / "lock", row.label());
 
   if (std::optional<Built> built = options.force ? std::nullopt : finished_build(config, resolved)) {
     note(fmt::format("{}: already built, in {}", row.label(), display_path(built->folder)));
     // Another ref may name the same commit.
     built->record.ref = row.component.ref;
-    if (!passed_import_check(row, built->record)) {
-      Progress progress(row.label(), log_file(config, row).replace_extension(".imports.log"));
-      return with_import_check(config, row, *built, prepare_toolchain(config, row, work, progress), work,
-                               progress);
-    }
-    return Built::save(default_built_folder(config), row, built->record, built->folder);
+    Built::save(default_built_folder(config), row, built->record, built->folder);
+    return;
   }
 
-  Progress progress(row.label(), log_file(config, row));
-  progress.start_phase("source");
-  const Checkout checkout = sources.check_out(row, resolved.source, work / "source");
-  const Toolchain toolchain = prepare_toolchain(config, row, work, progress);
-  const std::vector<fs::path> wheels =
-      run_builder(config, row, checkout, toolchain, progress, options.compile);
-  require_inputs_unchanged(config, resolved);
+  Progress progress(row.label(), log_file(config, row.id()));
+  const auto [toolchain, wheels] =
+      prepare_and_run_builder(config, resolved, resolver.sources(), options, progress);
+  Record record = start_record(resolved, toolchain);
+  require_files_unchanged(row, record, resolver);
 
   progress.start_phase("audit");
   std::vector<AuditSummary> audits = audit_in_toolchain(config, row, wheels, toolchain);
-  Record record = start_record(resolved, toolchain);
   for (size_t index = 0; index < wheels.size(); ++index) {
     record.wheels.push_back(describe_wheel(wheels[index], std::move(audits[index])));
   }
-  const Built built = Built::save(default_built_folder(config), row, record, wheels.front().parent_path());
-  return with_import_check(config, row, built, toolchain, work, progress);
+  // Before the import check, so that a mistyped module or a cut connection costs no second build.
+  Built::save(default_built_folder(config), row, record, wheels.front().parent_path());
+}
+
+void check_row(const Config& config, const Row& row, Built built, const std::vector<Built>& siblings) {
+  if (passed_import_check(row, built.record)) {
+    return;
+  }
+  const fs::path work = work_folder(config, row);
+  const FileLock lock(work / "lock", row.label());
+  built.require_unchanged();
+  Progress progress(row.label(), log_file(config, row.id() + ".imports"));
+  const Toolchain toolchain = shared_toolchain(config, row, progress);
+  built.record.import_check = check_imports(row, built, siblings, toolchain, work / "imports", progress);
+  Built::save(default_built_folder(config), row, built.record, built.folder);
 }
 
 }  // namespace wheelhouse

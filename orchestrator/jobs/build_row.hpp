@@ -2,8 +2,8 @@
 
 #include "jobs/built.hpp"
 #include "jobs/compilers.hpp"
+#include "jobs/resolver.hpp"
 #include "launcher/ptx_comparison.hpp"
-#include "plan/plan.hpp"
 
 namespace wheelhouse {
 
@@ -13,22 +13,26 @@ struct BuildOptions {
   CompileOptions compile;
   /// What an earlier plan found, if the build has to be of that. Either may be empty.
   std::string revision;
-  std::string fingerprint;
+  Fingerprint fingerprint;
+  /// The builds of its `build_requires`, and those of the siblings that they need to be installed.
+  std::vector<Built> required;
+  std::vector<Built> their_dependencies;
 };
 
 /// Whether this host can build the row. If not, it says why.
 bool can_build_here(const Row& row);
 
 /// Builds and audits a row, and leaves the result in the default folder for built wheels.
-Built build_row(const Config& config, const ResolvedRow& resolved, Sources& sources,
-                const BuildOptions& options);
+void build_row(const Config& config, const ResolvedRow& resolved, Resolver& resolver,
+               const BuildOptions& options);
 
-/// Runs the row's builder only to compile the shard's files into the cache.
-void compile_shard(const Config& config, const ResolvedRow& resolved, Sources& sources,
-                   const CompileOptions& options);
+/// Runs the row's builder only to compile a shard's files into the cache, or to compare machine code.
+void compile_row(const Config& config, const ResolvedRow& resolved, Resolver& resolver,
+                 const BuildOptions& options);
+/// What the last such comparison found: each CUDA file with and without `ptx_from`.
+std::vector<PtxComparison> ptx_comparisons(const Config& config, const Row& row, Shard shard);
 
-/// Runs the row's builder only to compare each CUDA file's machine code with and without `ptx_from`.
-std::vector<PtxComparison> compare_ptx(const Config& config, const ResolvedRow& resolved, Sources& sources,
-                                       Shard shard);
+/// Puts the build through the import check, unless it has passed, and notes that in its record.
+void check_row(const Config& config, const Row& row, Built built, const std::vector<Built>& siblings);
 
 }  // namespace wheelhouse

@@ -3,11 +3,12 @@
 #include <algorithm>
 #include <csignal>
 
-#include "config/builder_files.hpp"
+#include "config/dialect.hpp"
+#include "config/find_builder.hpp"
 #include "host/machine.hpp"
+#include "jobs/failures.hpp"
 #include "jobs/first_error.hpp"
-#include "jobs/unfinished.hpp"
-#include "matrix/github_matrix.hpp"
+#include "matrix/python_json.hpp"
 #include "os/clock.hpp"
 #include "os/console.hpp"
 #include "os/files.hpp"
@@ -21,9 +22,9 @@ Environment row_variables(const Row& row, const Checkout& checkout) {
   Environment variables = {
       {"COMPONENT", row.component.name},
       {"REF", row.component.ref},
-      {"TARGET_ARCH", row.target.arch},
+      {"TARGET_ARCH", row.target.arch.text()},
       {"CUDA_VERSION", row.target.cuda},
-      {"PYTHON_VERSION", row.target.python},
+      {"PYTHON_VERSION", row.target.python.text()},
       {"TORCH_VERSION", row.target.torch},
       {"TORCH_VISION_VERSION", row.target.torch_vision},
       {"TORCH_AUDIO_VERSION", row.target.torch_audio},
@@ -33,9 +34,8 @@ Environment row_variables(const Row& row, const Checkout& checkout) {
       {"EXTRA_ENV", extra_env_json(row.settings)},
       {"SOURCE_DATE_EPOCH", std::to_string(checkout.timestamp)},
   };
-  if (row.settings.builder == "transformer_engine") {
-    // verl-wheelhouse's script for it expects this.
-    variables["NVTE_CMAKE_BUILD_DIR"] = fs::absolute(checkout.component_folder) / "build/cmake";
+  for (const auto& [name, path] : dialect().path_variables[row.settings.builder]) {
+    variables[name] = fs::absolute(checkout.component_folder) / path;
   }
   for (const EnvironmentEntry& entry : row.settings.extra_env) {
     variables[entry.name] = entry.value;
@@ -98,7 +98,7 @@ std::vector<fs::path> run_builder(const Config& config, const Row& row, const Ch
   make_folders(dist);
 
   progress.start_phase("building");
-  Process process{.arguments = {"bash", config.root / script->path},
+  Process process{.arguments = {"bash", config.root / *script},
                   .folder = checkout.component_folder,
                   .environment = toolchain.environment,
                   .timeout = row.settings.build_timeout};
@@ -127,7 +127,7 @@ std::vector<fs::path> run_builder(const Config& config, const Row& row, const Ch
   }
   std::vector<fs::path> wheels = wheels_in(dist);
   if (!exit.succeeded() || wheels.empty()) {
-    const std::string failure = script->path.string() + " " + describe_failure(exit, row.settings, report);
+    const std::string failure = script->string() + " " + describe_failure(exit, row.settings, report);
     if (exit.timed_out && report.made_progress()) {
       throw Unfinished("{}", failure);
     }

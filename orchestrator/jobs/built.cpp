@@ -5,8 +5,8 @@
 #include "os/atomic_file.hpp"
 #include "os/files.hpp"
 #include "os/sha256.hpp"
-#include "os/text.hpp"
-#include "store/record_format.hpp"
+#include "store/record.hpp"
+#include "wheel/metadata.hpp"
 
 namespace wheelhouse {
 namespace {
@@ -35,8 +35,8 @@ Built Built::save(const fs::path& parent, const Row& row, const Record& record, 
       }
     }
     for (const RecordedWheel& wheel : record.wheels) {
-      AtomicFile copy(folder / wheel.name);
-      stream_file(from / wheel.name, [&](std::string_view piece) { copy.write(piece); });
+      AtomicFile copy(folder / wheel.name.text());
+      stream_file(from / wheel.name.text(), [&](std::string_view piece) { copy.write(piece); });
       copy.commit();
     }
   }
@@ -45,28 +45,27 @@ Built Built::save(const fs::path& parent, const Row& row, const Record& record, 
 }
 
 std::vector<fs::path> Built::wheels() const {
-  std::vector<fs::path> paths(record.wheels.size());
-  std::ranges::transform(record.wheels, paths.begin(),
-                         [&](const RecordedWheel& wheel) { return folder / wheel.name; });
-  return paths;
+  return collect(record.wheels, [&](const RecordedWheel& wheel) { return folder / wheel.name.text(); });
+}
+
+std::vector<std::string> Built::required_packages() const {
+  std::vector<std::string> packages;
+  for (const fs::path& wheel : wheels()) {
+    std::ranges::move(wheelhouse::required_packages(wheel), std::back_inserter(packages));
+  }
+  return packages;
 }
 
 void Built::require_unchanged() const {
   for (const RecordedWheel& wheel : record.wheels) {
-    if (sha256_of_file(folder / wheel.name) != wheel.sha256) {
+    if (sha256_of_file(folder / wheel.name.text()) != wheel.sha256) {
       throw Error(
           "{} has changed since it was built and audited: its sha256 is not the recorded one. Build it again",
-          display_path(folder / wheel.name));
+          display_path(folder / wheel.name.text()));
     }
   }
 }
 
 fs::path default_built_folder(const Config& config) { return config.state_folder() / "built"; }
-
-void require_up_to_date(const std::vector<std::string>& changes) {
-  if (!changes.empty()) {
-    throw Error("its build is out of date ({}); build it again", join(changes, "; "));
-  }
-}
 
 }  // namespace wheelhouse

@@ -18,13 +18,11 @@ struct Built {
   static Built save(const fs::path& parent, const Row& row, const Record& record, const fs::path& from);
 
   std::vector<fs::path> wheels() const;
+  std::vector<std::string> required_packages() const;
   /// An Error unless every wheel still has the sha256 that its build recorded.
   void require_unchanged() const;
 };
 
 fs::path default_built_folder(const Config& config);
-
-/// An Error if there are any `changes` since a row was built.
-void require_up_to_date(const std::vector<std::string>& changes);
 
 }  // namespace wheelhouse

@@ -1,26 +1,34 @@
 #include "jobs/failures.hpp"
 
-#include "jobs/unfinished.hpp"
 #include "os/console.hpp"
 #include "os/text.hpp"
 
 namespace wheelhouse {
 
-bool Failures::attempt(const Row& row, const std::function<void()>& work) {
+void Failures::attempt(const Row& row, const std::function<void()>& work) {
   try {
     work();
-    return true;
   } catch (const std::runtime_error& error) {
-    // One unreachable remote fails all of a component's rows in the same words.
-    if (messages_.insert(row.component.name + error.what()).second) {
-      report_error(fmt::format("{}: {}", row.label(), error.what()));
-    }
-    if (failed_.insert(row.label()).second) {
-      rows_.push_back(row.label());
-    }
-    only_unfinished_ = only_unfinished_ && dynamic_cast<const Unfinished*>(&error) != nullptr;
-    return false;
+    add(row, error);
   }
+}
+
+void Failures::add(const Row& row, const std::runtime_error& error) {
+  // One unreachable remote fails all of a component's rows in the same words.
+  if (messages_.insert(row.component.name + error.what()).second) {
+    report_error(fmt::format("{}: {}", row.label(), error.what()));
+  }
+  if (failed_.insert(row.label()).second) {
+    rows_.push_back(row.label());
+  }
+  only_unfinished_ = only_unfinished_ && dynamic_cast<const Unfinished*>(&error) != nullptr;
+}
+
+bool Failures::block_if_failed(const Row& row, const Row& required) {
+  if (has(required) && failed_.insert(row.label()).second) {
+    rows_.push_back(fmt::format("{}, as it requires {}", row.label(), required.component.name));
+  }
+  return has(required);
 }
 
 void Failures::throw_if_any() const {

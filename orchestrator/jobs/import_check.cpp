@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "jobs/wheel_modules.hpp"
 #include "net/http_url.hpp"
 #include "os/console.hpp"
 #include "os/files.hpp"
@@ -31,35 +30,18 @@ Words operator+(Words words, const Words& more) {
 void add_to_index(const fs::path& index, const Built& built) {
   for (const RecordedWheel& wheel : built.record.wheels) {
     // Without dependencies to resolve, uv knows of Requires-Python only what the link says.
-    write_file(index / WheelName::parse(wheel.name).package() / "index.html",
+    write_file(index / wheel.name.package() / "index.html",
                fmt::format(R"(<a href="{}#sha256={}" data-requires-python="{}" data-upload-time="{}">{}</a>)",
-                           file_url(built.folder / wheel.name), wheel.sha256,
+                           file_url(built.folder / wheel.name.text()), wheel.sha256,
                            replace_all(replace_all(wheel.requires_python, "<", "&lt;"), ">", "&gt;"),
                            built.record.build_time, wheel.name));
-  }
-}
-
-/// One component may depend on another, which users will get from the same index.
-void add_other_components(const fs::path& index, const Config& config, const Row& row) {
-  for (const Row& other : all_rows(config)) {
-    if (other.component.name != row.component.name && other.target.arch == row.target.arch &&
-        other.target.python == row.target.python && Slot::of(other).overlaps(row.target.stack())) {
-      try {
-        if (const auto built = Built::find(default_built_folder(config), other)) {
-          add_to_index(index, *built);
-        }
-      } catch (const Error& error) {
-        warn(fmt::format("not using the earlier build of {}: {}", other.label(), error.what()));
-      }
-    }
   }
 }
 
 Words pins_of(const Built& built) {
   Words pins;
   for (const RecordedWheel& wheel : built.record.wheels) {
-    const WheelName name = WheelName::parse(wheel.name);
-    pins.push_back(fmt::format("{}=={}", name.package(), name.version.text()));
+    pins.push_back(fmt::format("{}=={}", wheel.name.package(), wheel.name.version));
   }
   return pins;
 }
@@ -182,7 +164,7 @@ bool import_module(Process python, const Row& row, const std::string& module, bo
 Words modules_to_import(const Row& row, const Built& built, const Toolchain& toolchain) {
   // A portable row may have been built with a Python that its wheels do not support.
   if (!row.settings.imports_from_wheels ||
-      major_minor(toolchain.versions.at("python")) != row.target.python) {
+      PythonVersion::parse(toolchain.versions.at("python")) != row.target.python) {
     return row.settings.imports;
   }
   Words files;
@@ -220,7 +202,7 @@ Process clean_python(const PythonEnvironment& environment) {
 
 }  // namespace
 
-ImportCheck check_imports(const Config& config, const Row& row, const Built& built,
+ImportCheck check_imports(const Row& row, const Built& built, const std::vector<Built>& siblings,
                           const Toolchain& toolchain, const fs::path& folder, Progress& progress) {
   progress.start_phase("import check");
   remove_tree(folder);
@@ -236,13 +218,17 @@ ImportCheck check_imports(const Config& config, const Row& row, const Built& bui
   if (modules.empty()) {
     add_to_index(index, built);
     // The Python that built a portable row may not be one that pip would install its wheels into.
-    const Words for_row = row.component.portable ? Words{"--python-version", row.target.python} : Words{};
+    const Words for_row =
+        row.component.portable ? Words{"--python-version", row.target.python.text()} : Words{};
     install_alone(installer, file_url(index),
                   Words{"--python", toolchain.python, "--target", environment.folder} + for_row + pins);
     return result;
   }
 
-  add_other_components(index, config, row);
+  // Users will get them from the same index.
+  for (const Built& sibling : siblings) {
+    add_to_index(index, sibling);
+  }
   add_to_index(index, built);
   installer.create_environment(toolchain.python);
   install_alone(installer, file_url(index), pins);
@@ -263,6 +249,11 @@ ImportCheck check_imports(const Config& config, const Row& row, const Built& bui
     }
   }
   return result;
+}
+
+bool imports_anything(const Row& row, const Record& record) {
+  return !passed_import_check(row, record) &&
+         (row.settings.imports_from_wheels || !row.settings.imports.empty());
 }
 
 bool passed_import_check(const Row& row, const Record& record) {

@@ -3,33 +3,33 @@
 #include <algorithm>
 
 #include "audit/row_wheels.hpp"
-#include "jobs/adoption.hpp"
 #include "jobs/import_check.hpp"
-#include "jobs/resolve.hpp"
 #include "matrix/release.hpp"
 #include "os/console.hpp"
 #include "os/quoting.hpp"
 #include "os/text.hpp"
-#include "plan/demands.hpp"
-#include "plan/fingerprint.hpp"
 #include "plan/store_fit.hpp"
-#include "wheel/name.hpp"
 
 namespace wheelhouse {
 namespace {
 
 fs::path publish_folder(const Config& config) { return config.state_folder() / "publish"; }
 
-void require_row_unchanged(const Config& config, const Row& row, const Record& record) {
-  std::vector<std::string> changes =
-      describe_changes(without_source(record.inputs), repository_inputs(config, row));
-  if (record.ref != row.component.ref) {
-    changes.push_back(fmt::format("ref {} -> {}", record.ref, row.component.ref));
+// A branch may move during a build, and the next plan sees that. Anything in this repository is simply stale.
+void require_row_unchanged(const Row& row, const Record& record, Resolver& resolver) {
+  if (const auto changes = resolver.changes_since(record, row); !changes.empty()) {
+    throw Error("its build is out of date ({}); build it again", join(changes, "; "));
   }
-  require_up_to_date(changes);
-  if (record.slot != Slot::of(row) || record.fingerprint != fingerprint_of(record.inputs)) {
+  if (record.slot != Slot::of(row) || record.fingerprint != Fingerprint::of(record.inputs)) {
     throw Error("its build.json is not that of this row; build it again");
   }
+}
+
+Record with_inputs(Record record, Inputs inputs) {
+  record.fingerprint = Fingerprint::of(inputs);
+  record.inputs = std::move(inputs);
+  record.coverage = InputCoverage::named_files;
+  return record;
 }
 
 void print_wheels(const Record& record) {
@@ -48,22 +48,15 @@ RowPublisher::RowPublisher(const Config& config, Store& store, std::optional<Cat
   require_same_tag_scheme(config, catalog());
 }
 
-bool RowPublisher::is_published(const Row& row, const Built& built) const {
-  const Record* same = catalog().latest_with(built.record.slot, built.record.fingerprint);
-  return same != nullptr && catalog().is_whole(*same) && gpu_code_never_built(row, *same).empty() &&
-         !unmet_demand(row, *same, catalog());
-}
-
 std::vector<std::string> RowPublisher::unsupplied_packages(const Row& row, const Built& built) const {
-  std::vector<std::string> supplied = built.record.wheel_names();
+  std::vector<WheelName> supplied = built.record.wheel_names();
   const Slot& slot = built.record.slot;
   for (const Record& other : catalog().records_of(slot.component)) {
     if (other.slot.arch == slot.arch || !slot.overlaps(other.slot.stack) || !catalog().is_current(other)) {
       continue;
     }
     for (const RecordedWheel& wheel : other.wheels) {
-      if (const auto name = WheelName::parse(wheel.name);
-          name.fits_any_platform() && name.fits_python(slot.python)) {
+      if (wheel.name.fits_any_platform() && wheel.name.fits_python(slot.python)) {
         supplied.push_back(wheel.name);
       }
     }
@@ -71,30 +64,56 @@ std::vector<std::string> RowPublisher::unsupplied_packages(const Row& row, const
   return absent_packages(row, supplied);
 }
 
-bool RowPublisher::needs_adoption(const Row& row) const {
-  return std::ranges::count(catalog().legacy_builds(), row.release_tag, &LegacyBuild::tag) > 0;
+void RowPublisher::adopt(const std::vector<Step>& steps) {
+  const Row& row = steps.front().row();
+  // One at a time: a rival may adopt the next meanwhile, and publish a later build that ours would displace.
+  for (size_t left = catalog().unadopted().count(row.release_tag); left > 0 && needs_adoption(row); --left) {
+    adopt_build(steps, catalog().unadopted().lower_bound(row.release_tag)->second);
+  }
+  prepare_release(row);
 }
 
-void RowPublisher::adopt(const std::vector<ResolvedRow>& rows) {
-  const Row& row = rows.front().row;
-  adopt_release(config_, rows, publisher_);
-  prepare_release(row);
+void RowPublisher::adopt_build(const std::vector<Step>& steps, Record build) {
+  const Slot slot = build.slot;
+  const ResolvedRow& nearest =
+      std::ranges::max_element(steps, {}, [&](const Step& step) {
+        return std::pair(step.row().target.arch == slot.arch, step.row().target.stack() == slot.stack);
+      })->resolved;
+  build = with_inputs(build, nearest.inputs_behind(build));
+  build.slot = Slot::of(nearest.row.component, slot.arch, slot.python, slot.stack);
+  build.origin = nearest.source.origin;
+  build.stacks = stacks_of(config_);
+  // Its tree stays, even if versions.yaml has moved on.
+  if (std::ranges::count(build.stacks, slot.stack) == 0) {
+    build.stacks.push_back(slot.stack);
+  }
+  const std::string& tag = nearest.row.release_tag;
+  // These wheels are public already, so a finding is recorded and reported, and stops nothing.
+  publisher_.adopt(tag, build, [&](const fs::path& wheel) {
+    AuditSummary audit = audit_wheel(wheel, {}).summary;
+    for (const Problem& problem : audit.problems) {
+      if (problem.severity == Severity::error) {
+        warn(fmt::format("{}/{}: {}", tag, wheel.filename().string(), problem.message));
+      }
+    }
+    print_result(fmt::format("adopted {}/{}", tag, wheel.filename().string()));
+    return audit;
+  });
 }
 
 void RowPublisher::prepare_release(const Row& row) {
   if (needs_adoption(row)) {
-    throw Error("verl-wheelhouse's release {} could not be adopted, so nothing is added to it",
-                row.release_tag);
+    throw Error("the foreign release {} could not be adopted, so nothing is added to it", row.release_tag);
   }
   store_.prepare_release(
-      {row.release_tag, release_title(config_, row),
+      {row.release_tag, release_of(config_, row).title(),
        fmt::format("Wheels of {} at {} for Python {}. Files here are only ever added; "
                    "each `.record.json` says how its wheels were built.",
                    row.component.name, markdown_code(row.component.ref), row.target.python)});
 }
 
-void RowPublisher::publish(const Row& row, const Built& built) {
-  require_row_unchanged(config_, row, built.record);
+void RowPublisher::publish(const Row& row, const Built& built, Resolver& resolver) {
+  require_row_unchanged(row, built.record, resolver);
   store_.require_room(row.release_tag, built.wheels());
   built.require_unchanged();
   audit_row_wheels(config_, row, built.wheels());
@@ -112,14 +131,20 @@ void RowPublisher::publish(const Row& row, const Built& built) {
   print_wheels(publisher_.publish(row.release_tag, stamped(built.record, row), built.folder));
 }
 
-void RowPublisher::publish_again(const ResolvedRow& resolved) {
-  const Record* earlier = catalog().latest_with(Slot::of(resolved.row), resolved.fingerprint);
-  if (earlier != nullptr && !catalog().is_current(*earlier) && catalog().is_whole(*earlier)) {
-    if (const auto demand = unmet_demand(resolved.row, *earlier, catalog())) {
-      throw Error("its earlier build cannot be published again: {}", *demand);
+void RowPublisher::publish_again(ResolvedRow resolved) {
+  const Row& row = resolved.row;
+  const RowStatus status = status_of(resolved, catalog());
+  if (status.state == RowState::publish_again || status.needs_record) {
+    prepare_release(row);
+    const Record record = stamped(with_inputs(*status.match, resolved.inputs), row);
+    if (status.needs_record) {
+      publisher_.add_record(row.release_tag, record);
+      note(fmt::format("{}: its record now covers every file that its builder names", row.label()));
+    } else {
+      print_wheels(publisher_.publish_again(row.release_tag, record));
     }
-    prepare_release(resolved.row);
-    print_wheels(publisher_.publish_again(resolved.row.release_tag, stamped(*earlier, resolved.row)));
+  } else if (status.match != nullptr && status.match != status.last && catalog().is_whole(*status.match)) {
+    throw Error("its earlier build cannot be published again: {}", status.reasons.back());
   }
 }
 

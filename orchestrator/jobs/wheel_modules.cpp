@@ -1,4 +1,4 @@
-#include "jobs/wheel_modules.hpp"
+#include "jobs/import_check.hpp"
 
 #include <algorithm>
 #include <set>

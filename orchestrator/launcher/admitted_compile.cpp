@@ -1,4 +1,4 @@
-#include "launcher/admitted_compile.hpp"
+#include "launcher/launcher.hpp"
 
 #include <algorithm>
 #include <array>

@@ -1,4 +1,4 @@
-#include "launcher/become_process.hpp"
+#include "launcher/launcher.hpp"
 
 #include <unistd.h>
 

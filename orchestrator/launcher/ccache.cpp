@@ -2,7 +2,6 @@
 
 #include <unistd.h>
 
-#include "launcher/ccache_program.hpp"
 #include "launcher/journal.hpp"
 #include "os/sha256.hpp"
 #include "os/text.hpp"

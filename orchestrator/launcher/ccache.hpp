@@ -1,9 +1,9 @@
 #pragma once
 
 #include <optional>
+#include "launcher/launch_settings.hpp"
 
 #include "launcher/compile_command.hpp"
-#include "launcher/launch_settings.hpp"
 #include "os/process.hpp"
 
 namespace wheelhouse {
@@ -25,5 +25,9 @@ struct CacheLookups {
 
   size_t total() const { return hits + stored + refusals.size(); }
 };
+
+/// The pinned ccache, installed into the cache folder on first use. If that fails, the journal says why, and
+/// the rest of the build does not try again.
+std::optional<fs::path> ccache_program(const LaunchSettings& settings);
 
 }  // namespace wheelhouse

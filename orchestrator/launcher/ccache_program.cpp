@@ -1,4 +1,4 @@
-#include "launcher/ccache_program.hpp"
+#include "launcher/ccache.hpp"
 
 #include "host/cached_folder.hpp"
 #include "host/machine.hpp"

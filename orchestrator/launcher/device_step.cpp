@@ -4,8 +4,8 @@
 
 #include <cstdio>
 
-#include "launcher/become_process.hpp"
 #include "launcher/journal.hpp"
+#include "launcher/launcher.hpp"
 #include "launcher/process_memory.hpp"
 #include "launcher/step_cache.hpp"
 #include "launcher/step_call.hpp"

@@ -76,11 +76,8 @@ std::optional<std::string> GpuReport::advice() const {
   if (std::ranges::all_of(unlisted_steps, &DeviceStep::was_cached)) {
     return std::nullopt;
   }
-  std::vector<std::string> targets;
-  targets.reserve(unlisted_steps.size());
-  for (const DeviceStep& step : unlisted_steps) {
-    targets.push_back(replace_all(step.target, "compute_", "sm_"));
-  }
+  std::vector<std::string> targets = collect(
+      unlisted_steps, [](const DeviceStep& step) { return replace_all(step.target, "compute_", "sm_"); });
   return fmt::format(
       "the package compiles for {}, which no listed GPU would load; `enforce_arch_list: true` would have "
       "saved {} "

@@ -11,7 +11,8 @@
 namespace wheelhouse {
 namespace {
 
-/// About what one of flash-attention's files takes per architecture, and what C++ with torch's headers takes.
+/// About what a large file of attention kernels takes per architecture, and what C++ with torch's headers
+/// takes.
 constexpr uint64_t kUnknownCuda = 3ULL << 30;
 constexpr uint64_t kUnknownHost = 2ULL << 30;
 

@@ -89,7 +89,7 @@ void LaunchSettings::install(Environment& environment) const {
     write_file(own_packages / "wheelhouse-launcher.pth", "import wheelhouse_launcher\n");
   }
   // setuptools takes the compiler that Python was built with, which Debian and Ubuntu name in full.
-  const std::string triplet = host_arch() + "-linux-gnu-";
+  const std::string triplet = host_arch().text() + "-linux-gnu-";
   for (const std::string& name :
        std::vector<std::string>{"c++", "g++", "cc", "gcc", triplet + "g++", triplet + "gcc"}) {
     if (find_program(name, environment["PATH"])) {

@@ -26,7 +26,7 @@ struct LaunchSettings {
   uint64_t memory = 0;
   Shard shard;
   /// The row's GPU list, and its keys of these names.
-  std::vector<GpuRequest> gpus;
+  GpuList gpus;
   bool enforce_arch_list = false;
   PtxSources ptx_from;
   /// `ptx_from` is not applied, but compared with what nvcc makes without it.

@@ -5,8 +5,6 @@
 #include <algorithm>
 #include <cstdlib>
 
-#include "launcher/admitted_compile.hpp"
-#include "launcher/become_process.hpp"
 #include "launcher/ccache.hpp"
 #include "launcher/device_step.hpp"
 #include "launcher/journal.hpp"

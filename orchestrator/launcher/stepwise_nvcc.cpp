@@ -120,8 +120,7 @@ void StepwiseNvcc::finish(const std::string& name) const {
   if (all.empty()) {
     return;
   }
-  std::vector<std::string> keys(all.size());
-  std::ranges::transform(all, keys.begin(), &DeviceStep::key);
+  const std::vector<std::string> keys = collect(all, &DeviceStep::key);
   StepCache(settings_.store).record_steps_of(name, keys);
 
   const auto call = changeable_call(command_);

@@ -59,7 +59,7 @@ bool variables_may_hold_targets() {
 
 }  // namespace
 
-NvccTargets targets_for_list(const NvccTargets& given, const std::vector<GpuRequest>& gpus) {
+NvccTargets targets_for_list(const NvccTargets& given, const GpuList& gpus) {
   const auto is_specialised = [](const NvccTarget& target) { return target.code.arch.suffix != 0; };
   if (gpus.empty() || (!given.empty() && std::ranges::all_of(given, is_specialised))) {
     return given;

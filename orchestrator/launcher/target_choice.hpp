@@ -8,7 +8,7 @@ namespace wheelhouse {
 
 /// Those of `given` that the listed GPUs would load, and one more for each GPU that none of them serves.
 /// Without a list, and for a file that is written for `a` or `f` targets only, just `given`.
-NvccTargets targets_for_list(const NvccTargets& given, const std::vector<GpuRequest>& gpus);
+NvccTargets targets_for_list(const NvccTargets& given, const GpuList& gpus);
 
 /// Makes machine code from another GPU's PTX wherever that saves a run of the front end.
 NvccTargets with_shared_ptx(const NvccTargets& given, const PtxSources& ptx_from);

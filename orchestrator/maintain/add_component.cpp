@@ -2,13 +2,12 @@
 
 #include <algorithm>
 
-#include "config/builder_files.hpp"
+#include "config/find_builder.hpp"
 #include "config/values.hpp"
 #include "maintain/builder_script.hpp"
-#include "maintain/component_entry.hpp"
 #include "maintain/config_edit.hpp"
 #include "maintain/fetched_source.hpp"
-#include "maintain/recipe_entry.hpp"
+#include "maintain/new_entry.hpp"
 #include "maintain/releases.hpp"
 #include "net/http_url.hpp"
 #include "os/console.hpp"
@@ -26,7 +25,7 @@ void require_free_name(const Config& config, const std::string& name) {
         "'{}' cannot name a component; use letters and digits with - _ or . between them, and not 'all'",
         name);
   }
-  for (const std::string& taken : component_names(config)) {
+  for (const std::string& taken : config.component_names()) {
     if (normalize_package_name(taken) == normalize_package_name(name)) {
       throw Error("{} already has the component '{}'; `wheelhouse bump {} REF` changes its ref",
                   display_path(config.file), taken, taken);
@@ -67,7 +66,7 @@ std::string choose_builder(const Config& config, const AddRequest& request) {
   }
   if (const auto script = find_builder(config.root, builder); script && request.builder.empty()) {
     throw Error("{} exists; pass `--builder {}` to use it, or another name to have a new one written",
-                script->path.string(), builder);
+                script->string(), builder);
   }
   return builder;
 }
@@ -122,7 +121,7 @@ ProjectSurvey survey_source(const Config& config, const Row& draft, const AddReq
 }
 
 void warn_of_torch_pins(const Config& config, const std::string& name, const ProjectMetadata& project) {
-  for (const std::string& torch : values_of(config.build_matrix, &Target::torch)) {
+  for (const std::string& torch : values_of(config.build_matrix, MatrixAxis::torch)) {
     if (const auto requirement = project.requirement_against_torch(torch)) {
       warn(
           fmt::format("{} requires {}, which excludes the matrix's torch {}. Take another --ref, keep it to "

@@ -16,13 +16,13 @@ namespace wheelhouse {
 namespace {
 
 /// Of each arch and stack that lacks this Python, the entries with its highest one.
-std::vector<size_t> entries_to_copy(const std::vector<Target>& matrix, const std::string& python) {
+std::vector<size_t> entries_to_copy(const std::vector<Target>& matrix, const PythonVersion& python) {
   std::vector<size_t> chosen;
   for (size_t index = 0; index < matrix.size(); ++index) {
     const Target& target = matrix[index];
     const auto outranks = [&](const Target& other) {
       return other.arch == target.arch && other.stack() == target.stack() &&
-             (other.python == python || is_newer(other.python, target.python));
+             (other.python == python || other.python > target.python);
     };
     if (std::ranges::none_of(matrix, outranks)) {
       chosen.push_back(index);
@@ -31,16 +31,16 @@ std::vector<size_t> entries_to_copy(const std::vector<Target>& matrix, const std
   return chosen;
 }
 
-YamlNode with_python(YamlNode entry, const std::string& python) {
+YamlNode with_python(YamlNode entry, const PythonVersion& python) {
   YamlNode& value = *std::ranges::find(entry.children, "python", &YamlNode::key);
-  value.text = python;
-  value.plain = value.plain && yaml_scalar("", python).plain;
+  value.text = python.text();
+  value.plain = value.plain && yaml_scalar("", value.text).plain;
   return entry;
 }
 
 void check_support(Sources& sources, const Row& row) {
   const std::string& name = row.component.name;
-  const std::string& python = row.target.python;
+  const PythonVersion& python = row.target.python;
   try {
     show_status("reading the source of " + name);
     const ProjectMetadata project = read_project_metadata(FetchedSource(sources, row).folder());
@@ -56,9 +56,9 @@ void check_support(Sources& sources, const Row& row) {
   show_status("");
 }
 
-void check_components(const Config& config, const std::vector<Row>& new_rows, const std::string& python) {
+void check_components(const Config& config, const std::vector<Row>& new_rows, const PythonVersion& python) {
   Sources sources(config);
-  for (const std::string& name : component_names(config)) {
+  for (const std::string& name : config.component_names()) {
     const auto row =
         std::ranges::find_if(new_rows, [&](const Row& each) { return each.component.name == name; });
     if (row == new_rows.end()) {
@@ -72,7 +72,7 @@ void check_components(const Config& config, const std::vector<Row>& new_rows, co
 
 }  // namespace
 
-std::vector<Row> add_python(const fs::path& file, const std::string& python) {
+std::vector<Row> add_python(const fs::path& file, const PythonVersion& python) {
   ConfigEdit edit(file);
   const Config& before = edit.before();
   const std::vector<size_t> models = entries_to_copy(before.build_matrix, python);

@@ -1,16 +1,15 @@
 #include "maintain/builder_script.hpp"
 
 #include <algorithm>
-#include <array>
 
-#include "config/builder_files.hpp"
+#include "config/find_builder.hpp"
 #include "os/files.hpp"
 #include "os/text.hpp"
+#include "source/builder_files.hpp"
+#include "source/shared_script.hpp"
 
 namespace wheelhouse {
 namespace {
-
-constexpr std::array<std::string_view, 2> kSharedScripts = {"common.sh", "project_requirements.sh"};
 
 constexpr std::string_view kOpening = R"sh(#!/usr/bin/env bash
 # Runs in a copy of the component's source, and leaves its wheels in dist/. Editing it rebuilds its rows.
@@ -33,19 +32,18 @@ std::string_view build_command(const ProjectSurvey& project, bool has_gpu_list) 
 /// A repository may have a common.sh of its own making.
 void require_functions(const fs::path& root, std::string_view script) {
   std::string defined;
-  for (const fs::path& file : with_sourced_files(root, fs::path(kBuilderFolder) / "common.sh")) {
+  for (const fs::path& file : BuilderFiles({.root = root}, fs::path(kBuilderFolder) / "common.sh").files) {
     defined += read_file(root / file);
   }
   std::string used(script);
   if (contains(script, "project_requirements.sh")) {
     used += shipped_scripts().at("project_requirements.sh");
   }
-  for (const std::string& line : split(shipped_scripts().at("common.sh"), '\n')) {
-    const std::string_view function = split_once(line, "() {").first;
-    if (function != line && contains(used, function) && !contains(defined, function)) {
+  for (const auto& [function, body] : SharedScript(shipped_scripts().at("common.sh")).functions) {
+    if (contains(used, function) && !contains(defined, function)) {
       throw Error(
           "{}/common.sh lacks {}, which a new builder calls. Copy that function from the common.sh that "
-          "`wheelhouse init` writes, or name a script of your own with --builder",
+          "`wheelhouse init` writes, which rebuilds nothing, or name a script of your own with --builder",
           kBuilderFolder, function);
     }
   }

@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "jobs/pipeline.hpp"
+#include "executor/pipeline.hpp"
 #include "maintain/fetched_source.hpp"
 #include "maintain/releases.hpp"
 #include "os/console.hpp"
@@ -83,8 +83,8 @@ std::vector<Step> bump_component(ConfigEdit& edit, const std::string& name, cons
   Sources sources(after);
   require_ref(sources, rows.front());
   try_patches(sources, rows);
-  Pipeline pipeline(after);
-  std::vector<Step> steps = pipeline.plan(rows, store);
+  Pipeline pipeline(after, store);
+  std::vector<Step> steps = pipeline.plan(rows);
   pipeline.finish();
 
   Transaction transaction;

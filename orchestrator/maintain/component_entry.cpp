@@ -1,4 +1,4 @@
-#include "maintain/component_entry.hpp"
+#include "maintain/new_entry.hpp"
 
 #include <fmt/ranges.h>
 

@@ -6,7 +6,6 @@
 #include "host/cuda_toolkit.hpp"
 #include "host/interpreter.hpp"
 #include "host/machine.hpp"
-#include "host/python.hpp"
 #include "maintain/builder_script.hpp"
 #include "maintain/config_edit.hpp"
 #include "maintain/yaml_writer.hpp"
@@ -49,10 +48,7 @@ MatrixChoice python_here(const std::optional<Interpreter>& python) {
   if (python) {
     return {"python", major_minor(python->version), python->program.string()};
   }
-  if (const auto other = find_any_python()) {
-    return {"python", major_minor(other->version), other->program.string()};
-  }
-  return {"python", kDefaultPython, "the default, as there is no Python here"};
+  return {"python", kDefaultPython, "the default, as there is no python3 on PATH"};
 }
 
 MatrixChoice cuda_here(const std::optional<InstalledTorch>& torch) {
@@ -74,7 +70,7 @@ std::vector<MatrixChoice> choose_target(const InitRequest& request) {
     return asked.empty() ? std::move(found) : MatrixChoice{found.key, asked, "as asked"};
   };
   std::vector<MatrixChoice> choices = {
-      {"arch", host_arch(), "this machine"},
+      {"arch", host_arch().text(), "this machine"},
       unless_asked(python_here(python), request.python),
       unless_asked(cuda_here(torch), request.cuda),
       unless_asked(

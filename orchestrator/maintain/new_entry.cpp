@@ -54,26 +54,26 @@ void NewEntry::choose_rows(const std::vector<Target>& matrix, const std::string&
     throw Error(
         "the project requires Python {}, and build_matrix has only {}; first run `wheelhouse add "
         "--python VERSION`, or take another ref",
-        requires_python, join(values_of(matrix, &Target::python), ", "));
+        requires_python, join(values_of(matrix, MatrixAxis::python), ", "));
   }
   const std::string reason =
       same == SameWheel::none ? "it requires Python " + requires_python : "one wheel serves all";
-  const auto narrow = [&](const char* key, std::string Target::* field) {
-    if (const auto values = values_of(kept, field); values.size() < values_of(matrix, field).size()) {
+  const auto narrow = [&](const char* key, MatrixAxis axis) {
+    if (const auto values = values_of(kept, axis); values.size() < values_of(matrix, axis).size()) {
       choose(yaml_list(key, values), reason);
     }
   };
   if (same == SameWheel::every_row) {
     kept.resize(1);
-    narrow("arches", &Target::arch);
+    narrow("arches", MatrixAxis::arch);
   } else if (same == SameWheel::every_python) {
     kept = {kept.back()};
   }
-  narrow("python_versions", &Target::python);
+  narrow("python_versions", MatrixAxis::python);
 }
 
 std::string without_unknown_gpus(const std::string& gpu_list, const std::vector<Target>& matrix) {
-  std::vector<GpuRequest> gpus = parse_gpu_list(gpu_list);
+  GpuList gpus = parse_gpu_list(gpu_list);
   const size_t dropped = std::erase_if(gpus, [&](const GpuRequest& gpu) {
     return std::ranges::any_of(
         matrix, [&](const Target& target) { return is_newer(first_cuda_for(gpu.arch), target.cuda); });

@@ -3,6 +3,8 @@
 #include <optional>
 #include <string>
 #include <vector>
+#include "maintain/project_survey.hpp"
+#include "maintain/recipe.hpp"
 
 #include "config/yaml.hpp"
 #include "matrix/row.hpp"
@@ -43,5 +45,16 @@ struct NewEntry {
 
 /// The list without the GPUs that the nvcc of some entry of the matrix does not know.
 std::string without_unknown_gpus(const std::string& gpu_list, const std::vector<Target>& matrix);
+
+/// The entry for a project that has no recipe. `draft` has the component's name, source and builder.
+NewEntry compose_entry(const Config& config, const Row& draft, const ProjectSurvey& project,
+                       const EntryOverrides& overrides);
+
+/// Where a repository keeps its copy of one of a recipe's patches.
+fs::path patch_path(const Recipe& recipe, const std::string& patch);
+
+/// The recipe's entry, fitted to the repository's matrix. `draft` has the name, source and builder.
+NewEntry entry_from_recipe(const Config& config, const Row& draft, const Recipe& recipe,
+                           const EntryOverrides& overrides);
 
 }  // namespace wheelhouse

@@ -103,13 +103,16 @@ std::string_view string_literal(std::string_view code) {
   return next.empty() || contains(",)#", next.substr(0, 1)) ? text : "";
 }
 
-/// An argument of the last call of setup(), if it is a string or a variable that holds one.
-std::string_view setup_argument(std::string_view script, std::string_view name) {
+/// What follows `name=` in the last call of setup().
+std::string_view after_setup_keyword(std::string_view script, std::string_view name) {
   const size_t call = script.rfind("setup(");
-  if (call == std::string_view::npos) {
-    return "";
-  }
-  const std::string_view value = after_assignment(script.substr(script.find('(', call) + 1), name);
+  return call == std::string_view::npos ? ""
+                                        : after_assignment(script.substr(script.find('(', call) + 1), name);
+}
+
+/// An argument of that call, if it is a string or a variable that holds one.
+std::string_view setup_argument(std::string_view script, std::string_view name) {
+  const std::string_view value = after_setup_keyword(script, name);
   const std::string_view variable = trim(value.substr(0, value.find_first_of(",)\n")));
   const bool is_variable = !variable.empty() && std::ranges::all_of(variable, is_word_character);
   return string_literal(is_variable ? after_assignment(script, variable) : value);
@@ -118,9 +121,7 @@ std::string_view setup_argument(std::string_view script, std::string_view name) 
 /// The strings of the list that is given as install_requires, there or through a variable of that name.
 std::vector<std::string> setup_requirements(std::string_view script) {
   std::string_view list = after_assignment(script, "install_requires");
-  if (const size_t call = script.rfind("setup("); list.empty() && call != std::string_view::npos) {
-    list = after_assignment(script.substr(script.find('(', call) + 1), "install_requires");
-  }
+  list = list.empty() ? after_setup_keyword(script, "install_requires") : list;
   std::vector<std::string> strings;
   while (list.starts_with('[') || list.starts_with(',')) {
     list = trim(list.substr(1));
@@ -157,16 +158,11 @@ std::optional<std::string> ProjectMetadata::requirement_against_torch(const std:
   return std::nullopt;
 }
 
-std::string requirement_name(std::string_view requirement) {
-  const std::vector<std::string> words = split_words(requirement, " <>=!~;[(@");
-  return words.empty() ? "" : normalize_package_name(words.front());
-}
-
-bool admits_python(const std::string& requires_python, const std::string& minor_version) {
+bool admits_python(const std::string& requires_python, const PythonVersion& python) {
   // Rows name no micro version, and get a recent one: ">=3.10.4" admits 3.10, and so does "<=3.10".
   try {
-    return satisfies(Version::parse(minor_version).value(), requires_python) ||
-           satisfies(Version::parse(minor_version + ".99").value(), requires_python);
+    return satisfies(Version::parse(python.text()).value(), requires_python) ||
+           satisfies(Version::parse(python.text() + ".99").value(), requires_python);
   } catch (const Error&) {
     return true;
   }

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "os/error.hpp"
+#include "wheel/platform.hpp"
 
 namespace wheelhouse {
 
@@ -29,11 +30,8 @@ struct ProjectMetadata {
   std::optional<std::string> requirement_against_torch(const std::string& torch) const;
 };
 
-/// Normalised.
-std::string requirement_name(std::string_view requirement);
-
 /// True where `requires_python` cannot be read.
-bool admits_python(const std::string& requires_python, const std::string& minor_version);
+bool admits_python(const std::string& requires_python, const PythonVersion& python);
 
 bool is_python_project(const fs::path& folder);
 

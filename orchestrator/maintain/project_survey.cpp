@@ -4,6 +4,7 @@
 
 #include "os/files.hpp"
 #include "os/text.hpp"
+#include "wheel/name.hpp"
 
 namespace wheelhouse {
 namespace {

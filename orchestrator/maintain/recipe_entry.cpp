@@ -1,4 +1,4 @@
-#include "maintain/recipe_entry.hpp"
+#include "maintain/new_entry.hpp"
 
 #include <algorithm>
 
@@ -17,7 +17,7 @@ void remove_key(YamlNode& map, std::string_view key) {
 
 /// A recipe's pairs were compared as they are, so one that loses a GPU is dropped, and never re-made.
 void keep_listed_pairs(YamlNode& ptx_from, const std::string& gpu_list) {
-  const std::vector<GpuRequest> gpus = parse_gpu_list(gpu_list);
+  const GpuList gpus = parse_gpu_list(gpu_list);
   const auto is_listed = [&](const std::string& gpu) {
     return std::ranges::count(gpus, parse_gpu_arch(gpu), &GpuRequest::arch) > 0;
   };
@@ -47,7 +47,7 @@ void fit_overrides(YamlNode& by_arch, const std::string& asked, const std::vecto
     }
   }
   std::erase_if(by_arch.children, [&](const YamlNode& settings) {
-    return settings.children.empty() || std::ranges::count(matrix, settings.key, &Target::arch) == 0;
+    return settings.children.empty() || std::ranges::count(matrix, CpuArch(settings.key), &Target::arch) == 0;
   });
 }
 

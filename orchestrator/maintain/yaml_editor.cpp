@@ -1,5 +1,7 @@
 #include "maintain/yaml_editor.hpp"
 
+#include <utf8cpp/utf8.h>
+
 #include <algorithm>
 #include <optional>
 #include <ranges>
@@ -69,7 +71,8 @@ bool has_wide_control(std::string_view text) {
 }
 
 void require_writable(const YamlNode& node) {
-  if (!is_utf8(node.text) || std::ranges::any_of(node.text, is_control) || has_wide_control(node.text)) {
+  if (!utf8::is_valid(node.text) || std::ranges::any_of(node.text, is_control) ||
+      has_wide_control(node.text)) {
     throw Error("'{}' is not one line of UTF-8 text", percent_encode(node.text));
   }
   std::ranges::for_each(node.children, require_writable);

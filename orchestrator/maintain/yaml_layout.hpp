@@ -29,7 +29,7 @@ struct BlockLayout {
   std::optional<bool> is_spaced;
 };
 
-/// Finds where things end in a valid document; its tree tells only where they start. It may be wrong about
+/// Finds where things end in a valid document; yaml-cpp tells only where they start. It may be wrong about
 /// rare forms of YAML, so what is made from its answers has to be checked.
 class YamlLayout {
  public:

@@ -33,9 +33,7 @@ bool may_be_plain(std::string_view text) {
 
 template <typename Write>
 std::string join_children(const YamlNode& node, std::string_view separator, const Write& write) {
-  std::vector<std::string> parts(node.children.size());
-  std::ranges::transform(node.children, parts.begin(), write);
-  return join(parts, separator);
+  return join(collect(node.children, write), separator);
 }
 
 }  // namespace

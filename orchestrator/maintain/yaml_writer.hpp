@@ -13,7 +13,8 @@ YamlNode yaml_boolean(std::string key, bool value);
 YamlNode yaml_list(std::string key, const std::vector<std::string>& items);
 YamlNode yaml_map(std::string key, std::vector<YamlNode> values);
 
-/// Writes new values in the manner of a file. No text ends in a line end, and no first line is indented.
+/// Writes new values in the manner of a file, which yaml-cpp's emitter cannot follow.
+/// No text ends in a line end, and no first line is indented.
 struct YamlWriter {
   char quote = '"';
   /// Keys and strings are quoted.

@@ -17,4 +17,12 @@ std::string python_json(const nlohmann::ordered_json& value) {
   return value.is_object() ? "{" + join(parts, ", ") + "}" : "[" + join(parts, ", ") + "]";
 }
 
+std::string extra_env_json(const Settings& settings) {
+  std::map<std::string, nlohmann::ordered_json> sorted;
+  for (const EnvironmentEntry& entry : settings.extra_env) {
+    sorted[entry.name] = nlohmann::ordered_json::parse(entry.json);
+  }
+  return python_json(sorted);
+}
+
 }  // namespace wheelhouse

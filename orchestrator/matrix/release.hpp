@@ -18,11 +18,4 @@ struct Release {
 /// The release that holds this row.
 Release release_of(const Config& config, const Row& row);
 
-/// The title of the release that holds this row.
-std::string release_title(const Config& config, const Row& row);
-
-/// The releases that `release-meta` describes, in its order. Given one Python, each component gives one
-/// release or none, and a choice that is ambiguous or that nothing is built for is an Error.
-std::vector<Release> select_releases(const Config& config, const RowFilter& filter);
-
 }  // namespace wheelhouse

@@ -1,40 +1,44 @@
 #include "matrix/row.hpp"
 
 #include <algorithm>
+#include <set>
 
+#include "config/config.hpp"
 #include "config/problems.hpp"
-#include "config/release_tag.hpp"
 #include "os/files.hpp"
 
 namespace wheelhouse {
 namespace {
 
 void keep_matching(std::vector<Row>& rows, const Config& config, std::string_view option,
-                   const std::string& wanted, std::string Target::* field) {
+                   const std::string& wanted, MatrixAxis axis) {
   if (wanted == "all") {
     return;
   }
-  const std::vector<std::string> known = values_of(config.build_matrix, field);
+  const std::vector<std::string> known = values_of(config.build_matrix, axis);
   if (std::ranges::find(known, wanted) == known.end()) {
     throw UsageError("{} {}: no entry of build_matrix has that; {}", option, wanted, advice_for("", known));
   }
-  std::erase_if(rows, [&](const Row& row) { return row.target.*field != wanted; });
+  std::erase_if(rows, [&](const Row& row) { return row.target.value(axis) != wanted; });
+}
+
+Row row_of(const Config& config, const ComponentEntry& entry, size_t index) {
+  const Target& target = config.build_matrix[index];
+  return {entry.component, target, entry.settings_by_arch.at(target.arch),
+          release_tag(config.release_tags, entry.component, target)};
 }
 
 void add_rows(std::vector<Row>& rows, const Config& config, const ComponentEntry& entry) {
   for (const size_t index : entry.targets) {
-    const Target& target = config.build_matrix[index];
-    rows.push_back({entry.component, target, entry.settings_by_arch.at(target.arch),
-                    release_tag(config.release_tags, entry.component, target)});
+    rows.push_back(row_of(config, entry, index));
   }
 }
 
 std::vector<Row> rows_of_component(const Config& config, const std::string& name) {
-  const auto entry = std::ranges::find(
-      config.components, name, [](const auto& each) -> const std::string& { return each.component.name; });
-  if (entry == config.components.end()) {
+  const ComponentEntry* entry = config.find_component(name);
+  if (entry == nullptr) {
     throw Error("{} has no component '{}'; {}", display_path(config.file), name,
-                advice_for(name, component_names(config)));
+                advice_for(name, config.component_names()));
   }
   std::vector<Row> rows;
   add_rows(rows, config, *entry);
@@ -53,13 +57,32 @@ std::string Row::id() const {
                      cuda_label(target.cuda), major_minor(target.torch));
 }
 
-std::vector<std::string> component_names(const Config& config) {
-  std::vector<std::string> names;
-  names.reserve(config.components.size());
-  for (const ComponentEntry& entry : config.components) {
-    names.push_back(entry.component.name);
+bool Row::may_make(const std::string& package) const {
+  return settings.wheel_packages.empty() || std::ranges::count(settings.wheel_packages, package) > 0;
+}
+
+std::optional<Row> row_serving(const Config& config, const ComponentEntry& entry, const Target& target) {
+  const std::optional<size_t> index = config.target_serving(entry, target);
+  return index ? std::optional(row_of(config, entry, *index)) : std::nullopt;
+}
+
+std::vector<Row> required_rows(const Config& config, const Row& row) {
+  return collect(row.component.build_requires, [&](const std::string& name) {
+    return row_serving(config, *config.find_component(name), row.target).value();
+  });
+}
+
+std::vector<Row> with_required_rows(const Config& config, std::vector<Row> rows) {
+  std::set<std::string> ids;
+  std::ranges::transform(rows, std::inserter(ids, ids.end()), &Row::id);
+  for (size_t index = 0; index < rows.size(); ++index) {
+    for (Row& required : required_rows(config, rows[index])) {
+      if (ids.insert(required.id()).second) {
+        rows.push_back(std::move(required));
+      }
+    }
   }
-  return names;
+  return rows;
 }
 
 std::vector<Row> all_rows(const Config& config) {
@@ -73,10 +96,10 @@ std::vector<Row> all_rows(const Config& config) {
 std::vector<Row> select_rows(const Config& config, const RowFilter& filter) {
   std::vector<Row> rows =
       filter.component == "all" ? all_rows(config) : rows_of_component(config, filter.component);
-  keep_matching(rows, config, "--arch", filter.arch, &Target::arch);
-  keep_matching(rows, config, "--python", filter.python, &Target::python);
-  keep_matching(rows, config, "--cuda", filter.cuda, &Target::cuda);
-  keep_matching(rows, config, "--torch", filter.torch, &Target::torch);
+  keep_matching(rows, config, "--arch", filter.arch, MatrixAxis::arch);
+  keep_matching(rows, config, "--python", filter.python, MatrixAxis::python);
+  keep_matching(rows, config, "--cuda", filter.cuda, MatrixAxis::cuda);
+  keep_matching(rows, config, "--torch", filter.torch, MatrixAxis::torch);
   return rows;
 }
 

@@ -15,14 +15,20 @@ struct Row {
   Settings settings;
   std::string release_tag;
 
-  /// For people: "apex x86_64 py3.11 cu13.0.2 torch2.11.0".
+  /// For people: "demo x86_64 py3.11 cu13.0.2 torch2.11.0".
   std::string label() const;
-  /// For folder names, and unique in a valid file: "apex-x86_64-py3.11-cu130-torch2.11".
+  /// For folder names, and unique in a valid file: "demo-x86_64-py3.11-cu130-torch2.11".
   std::string id() const;
+  /// Without `wheel_packages`, a builder may make any.
+  bool may_make(const std::string& package) const;
 };
 
-/// Sorted, and with those that have no rows.
-std::vector<std::string> component_names(const Config& config);
+/// The component's row whose wheels work in `target`, if it has one.
+std::optional<Row> row_serving(const Config& config, const ComponentEntry& entry, const Target& target);
+/// One for each of its `build_requires`.
+std::vector<Row> required_rows(const Config& config, const Row& row);
+/// These rows, followed by all others that their builds require, however indirectly.
+std::vector<Row> with_required_rows(const Config& config, std::vector<Row> rows);
 
 /// Every row: components by name, then in `build_matrix` order.
 std::vector<Row> all_rows(const Config& config);

@@ -4,7 +4,7 @@
 
 #include "net/http_exchange.hpp"
 #include "net/http_url.hpp"
-#include "net/retry.hpp"
+#include "os/console.hpp"
 #include "os/text.hpp"
 
 namespace wheelhouse {
@@ -73,6 +73,7 @@ HttpResponse HttpClient::send(const HttpRequest& request) {
   HttpRequest current = request;
   for (int redirects = 0; redirects <= kMostRedirects; ++redirects) {
     HttpResponse response = exchange_once(handle_.get(), current);
+    detail(fmt::format("{} {}: {}", current.method, shown_address(current.url), response.status));
     if (!is_redirect(response)) {
       return response;
     }

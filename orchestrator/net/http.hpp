@@ -6,6 +6,7 @@
 #include <map>
 #include <memory>
 #include <string>
+#include "os/error.hpp"
 
 #include "os/descriptor.hpp"
 
@@ -74,5 +75,15 @@ class HttpClient {
  private:
   std::unique_ptr<void, void (*)(void*)> handle_;
 };
+
+/// A failure that may not happen a second time: a cut connection, a stall, a busy server.
+class TransientError : public Error {
+ public:
+  using Error::Error;
+};
+
+/// Runs `action` up to `attempts` times while it throws TransientError, each pause four times the one before.
+void with_retries(const std::function<void()>& action,
+                  std::chrono::milliseconds first_pause = std::chrono::milliseconds(300), int attempts = 4);
 
 }  // namespace wheelhouse

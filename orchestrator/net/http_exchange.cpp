@@ -8,8 +8,8 @@
 #include <array>
 #include <exception>
 
+#include "net/http.hpp"
 #include "net/http_url.hpp"
-#include "net/retry.hpp"
 #include "os/environment.hpp"
 #include "os/interrupt.hpp"
 #include "os/text.hpp"

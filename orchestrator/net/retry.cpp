@@ -1,4 +1,4 @@
-#include "net/retry.hpp"
+#include "net/http.hpp"
 
 #include <thread>
 

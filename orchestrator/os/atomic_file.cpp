@@ -32,9 +32,7 @@ AtomicFile::~AtomicFile() { unlink(partial_.c_str()); }
 
 void AtomicFile::commit() {
   descriptor_.sync();
-  if (std::rename(partial_.c_str(), destination_.c_str()) != 0) {
-    throw_errno("write", destination_);
-  }
+  move_file(partial_, destination_);
   sync_folder();
 }
 

@@ -1,17 +1,13 @@
 #include "os/clock.hpp"
 
-#include <fmt/core.h>
+#include <fmt/chrono.h>
 
 #include <ctime>
 
 namespace wheelhouse {
 
 std::string utc_timestamp(int64_t seconds_since_epoch) {
-  const std::time_t time = seconds_since_epoch;
-  std::tm utc{};
-  gmtime_r(&time, &utc);
-  return fmt::format("{:04}-{:02}-{:02}T{:02}:{:02}:{:02}Z", utc.tm_year + 1900, utc.tm_mon + 1, utc.tm_mday,
-                     utc.tm_hour, utc.tm_min, utc.tm_sec);
+  return fmt::format("{:%FT%TZ}", fmt::gmtime(std::time_t{seconds_since_epoch}));
 }
 
 std::string utc_now() { return utc_timestamp(std::time(nullptr)); }

@@ -8,7 +8,6 @@
 #include <string>
 
 #include "os/annotations.hpp"
-#include "os/colour.hpp"
 #include "os/environment.hpp"
 #include "os/error.hpp"
 
@@ -19,6 +18,8 @@ constexpr std::string_view kEraseLine = "\r\x1b[K";
 
 std::mutex console_mutex;
 std::string status_line;
+Verbosity verbosity = Verbosity::normal;
+bool shares_terminal = false;
 
 void write_stderr(std::string_view text) { std::fwrite(text.data(), 1, text.size(), stderr); }
 
@@ -72,7 +73,19 @@ void print_json(std::string_view json) {
   }
 }
 
-void note(std::string_view message) { write_above_status(as_plain_text(message)); }
+void set_verbosity(Verbosity level) { verbosity = level; }
+
+void detail(std::string_view message) {
+  if (verbosity == Verbosity::verbose) {
+    note(message);
+  }
+}
+
+void note(std::string_view message) {
+  if (verbosity != Verbosity::quiet) {
+    write_above_status(as_plain_text(message));
+  }
+}
 
 void warn(std::string_view message) { report("warning", Colour::yellow, message); }
 void report_error(std::string_view message) { report("error", Colour::red, message); }
@@ -85,11 +98,14 @@ std::string coloured_for_stderr(Colour colour, std::string_view text) {
   return coloured_for(STDERR_FILENO, colour, text);
 }
 
-bool stderr_is_terminal() { return is_terminal(STDERR_FILENO); }
+void give_up_status_line() { shares_terminal = true; }
+bool has_status_line() {
+  return !shares_terminal && verbosity != Verbosity::quiet && is_terminal(STDERR_FILENO);
+}
 
 void show_status(std::string_view text) {
   const std::scoped_lock lock(console_mutex);
-  if ((text.empty() && status_line.empty()) || !stderr_is_terminal()) {
+  if ((text.empty() && status_line.empty()) || !has_status_line()) {
     return;
   }
   // A line that wraps cannot be erased.

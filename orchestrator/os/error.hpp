@@ -7,6 +7,8 @@
 #include <string_view>
 #include <utility>
 
+#include "os/collect.hpp"
+
 namespace wheelhouse {
 
 namespace fs = std::filesystem;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <atomic>
 #include <exception>
+#include <future>
 #include <mutex>
 #include <thread>
 #include <vector>
@@ -37,6 +38,23 @@ void parallel_for(size_t count, const std::function<void(size_t)>& work) {
   if (failure) {
     std::rethrow_exception(failure);
   }
+}
+
+void consume_in_background(const std::function<void(const ByteSink&)>& produce, const ByteSink& consume) {
+  constexpr size_t kPieceSize = size_t{2} << 20;
+  std::string filling;
+  std::string draining;
+  std::future<void> drained = std::async(std::launch::deferred, [] {});
+  produce([&](std::string_view bytes) {
+    if (filling.append(bytes).size() >= kPieceSize) {
+      drained.get();
+      filling.swap(draining);
+      filling.clear();
+      drained = std::async(std::launch::async, consume, std::string_view(draining));
+    }
+  });
+  drained.get();
+  consume(filling);
 }
 
 }  // namespace wheelhouse

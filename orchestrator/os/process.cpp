@@ -42,11 +42,7 @@ fs::path program_of(const Process& process) {
 }
 
 std::vector<char*> null_terminated(std::vector<std::string>& strings) {
-  std::vector<char*> pointers;
-  pointers.reserve(strings.size() + 1);
-  for (std::string& string : strings) {
-    pointers.push_back(string.data());
-  }
+  std::vector<char*> pointers = collect(strings, [](std::string& string) { return string.data(); });
   pointers.push_back(nullptr);
   return pointers;
 }

@@ -1,50 +1,44 @@
 #include "os/sha256.hpp"
 
 #include <openssl/evp.h>
-#include <openssl/sha.h>
 
 #include <array>
+#include <boost/algorithm/hex.hpp>
 
 #include "os/files.hpp"
 #include "os/text.hpp"
 
 namespace wheelhouse {
 
-Sha256::Sha256() : context_(EVP_MD_CTX_new(), EVP_MD_CTX_free) {
-  if (!context_ || EVP_DigestInit_ex(context_.get(), EVP_sha256(), nullptr) != 1) {
-    throw Error("OpenSSL cannot compute SHA-256; check its configuration");
+Digest::Digest(const std::string& algorithm) : context_(EVP_MD_CTX_new(), EVP_MD_CTX_free) {
+  if (!context_ || EVP_DigestInit_ex(context_.get(), EVP_get_digestbyname(algorithm.c_str()), nullptr) != 1) {
+    throw Error("OpenSSL cannot compute {}; check its configuration", algorithm);
   }
 }
 
-void Sha256::update(std::string_view bytes) { EVP_DigestUpdate(context_.get(), bytes.data(), bytes.size()); }
+void Digest::update(std::string_view bytes) { EVP_DigestUpdate(context_.get(), bytes.data(), bytes.size()); }
 
-std::string Sha256::digest() const {
-  const Sha256 copy;
-  std::array<unsigned char, SHA256_DIGEST_LENGTH> bytes{};
-  if (EVP_MD_CTX_copy_ex(copy.context_.get(), context_.get()) != 1 ||
-      EVP_DigestFinal_ex(copy.context_.get(), bytes.data(), nullptr) != 1) {
-    throw Error("OpenSSL cannot compute SHA-256; check its configuration");
+std::string Digest::bytes() {
+  std::array<unsigned char, EVP_MAX_MD_SIZE> digest{};
+  unsigned size = 0;
+  if (EVP_DigestFinal_ex(context_.get(), digest.data(), &size) != 1) {
+    throw Error("OpenSSL cannot compute a hash; check its configuration");
   }
-  return {bytes.begin(), bytes.end()};
+  return {digest.begin(), digest.begin() + size};
 }
 
-std::string Sha256::hex() const {
-  constexpr std::string_view digits = "0123456789abcdef";
-  std::string text;
-  for (const unsigned char byte : digest()) {
-    text += digits[byte / 16];
-    text += digits[byte % 16];
-  }
-  return text;
+std::string Digest::hex() { return boost::algorithm::hex_lower(bytes()); }
+
+std::string Digest::base64() {
+  const std::string digest = bytes();
+  std::array<unsigned char, size_t{2} * EVP_MAX_MD_SIZE> encoded{};
+  const int size = EVP_EncodeBlock(encoded.data(), reinterpret_cast<const unsigned char*>(digest.data()),
+                                   static_cast<int>(digest.size()));
+  return url_safe_base64(std::string(encoded.begin(), encoded.begin() + size));
 }
 
-std::string Sha256::base64() const {
-  const std::string bytes = digest();
-  std::array<unsigned char, 45> encoded{};
-  const int size = EVP_EncodeBlock(encoded.data(), reinterpret_cast<const unsigned char*>(bytes.data()),
-                                   SHA256_DIGEST_LENGTH);
-  const std::string unpadded(encoded.begin(), encoded.begin() + size - 1);
-  return replace_all(replace_all(unpadded, "+", "-"), "/", "_");
+std::string url_safe_base64(std::string_view base64) {
+  return replace_all(replace_all(split_once(base64, "=").first, "+", "-"), "/", "_");
 }
 
 std::string sha256_of(std::string_view bytes) {

@@ -10,23 +10,29 @@ struct evp_md_ctx_st;
 
 namespace wheelhouse {
 
-class Sha256 {
+/// Ask for its result once, at the end.
+class Digest {
  public:
-  Sha256();
+  explicit Digest(const std::string& algorithm);
 
   void update(std::string_view bytes);
 
-  /// The digest so far, in lower-case hex.
-  std::string hex() const;
-  /// The digest so far, in URL-safe base64 without padding, as a wheel's RECORD has it.
-  std::string base64() const;
+  std::string bytes();
+  /// In lower case.
+  std::string hex();
+  /// As a wheel's RECORD has it.
+  std::string base64();
 
  private:
-  std::string digest() const;
-
   std::unique_ptr<evp_md_ctx_st, void (*)(evp_md_ctx_st*)> context_;
 };
 
+struct Sha256 : Digest {
+  Sha256() : Digest("sha256") {}
+};
+
+/// Without padding.
+std::string url_safe_base64(std::string_view base64);
 std::string sha256_of(std::string_view bytes);
 std::string sha256_of_file(const fs::path& path);
 

@@ -1,8 +1,9 @@
 #include "os/text.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
+#include <boost/algorithm/string/case_conv.hpp>
 #include <charconv>
 
 namespace wheelhouse {
@@ -44,13 +45,7 @@ std::string_view trim(std::string_view text) {
 }
 
 std::string to_lower(std::string_view text) {
-  std::string lower(text);
-  for (char& c : lower) {
-    if (c >= 'A' && c <= 'Z') {
-      c = static_cast<char>(c - 'A' + 'a');
-    }
-  }
-  return lower;
+  return boost::algorithm::to_lower_copy(std::string(text), std::locale::classic());
 }
 
 std::string replace_all(std::string_view text, std::string_view from, std::string_view to) {
@@ -92,11 +87,7 @@ std::pair<std::string_view, std::string_view> split_once(std::string_view text, 
 }
 
 std::string join(const std::vector<std::string>& parts, std::string_view separator) {
-  std::string text;
-  for (size_t i = 0; i < parts.size(); ++i) {
-    text.append(i == 0 ? "" : separator).append(parts[i]);
-  }
-  return text;
+  return fmt::to_string(fmt::join(parts, separator));
 }
 
 std::optional<uint64_t> parse_unsigned(std::string_view text) {

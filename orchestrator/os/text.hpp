@@ -8,6 +8,8 @@
 #include <utility>
 #include <vector>
 
+#include "os/collect.hpp"
+
 namespace wheelhouse {
 
 constexpr bool is_digit(char c) { return c >= '0' && c <= '9'; }

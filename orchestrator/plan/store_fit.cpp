@@ -30,7 +30,7 @@ void require_same_tag_scheme(const Config& config, const Catalog& catalog) {
   for (const StoredRelease& release : catalog.releases()) {
     const bool is_a_component_release = std::ranges::any_of(
         prefixes, [&](const std::string& prefix) { return release.tag.starts_with(prefix); });
-    if (!is_a_component_release || release.assets.empty() || is_compatibility_alias(release)) {
+    if (!is_a_component_release || release.assets.empty() || catalog.is_ignored(release)) {
       continue;
     }
     if (is_stack_tag(release.tag) == wants_stack_tags) {

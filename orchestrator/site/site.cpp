@@ -15,7 +15,7 @@
 #include "os/files.hpp"
 #include "os/parallel.hpp"
 #include "os/temporary_folder.hpp"
-#include "site/landing_page.hpp"
+#include "site/pages.hpp"
 
 namespace wheelhouse {
 namespace {

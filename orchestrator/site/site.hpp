@@ -1,6 +1,9 @@
 #pragma once
 
+#include <optional>
 #include <string>
+#include "config/config.hpp"
+#include "store/store.hpp"
 
 #include "index/listing.hpp"
 #include "site/coverage.hpp"
@@ -12,5 +15,10 @@ namespace wheelhouse {
 /// `url` is where it will be served, with a slash at its end, if that is known.
 void write_site(const Listing& listing, const fs::path& folder, const std::string& url = "",
                 const Coverage& coverage = {});
+
+/// Writes the site of a store. Without a versions.yaml, the default stack is that of the last publication.
+/// `url` takes the place of `index.url`.
+void write_store_site(const std::optional<Config>& config, Store& store, const fs::path& folder,
+                      const std::string& url = "");
 
 }  // namespace wheelhouse

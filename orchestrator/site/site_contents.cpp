@@ -12,37 +12,38 @@
 namespace wheelhouse {
 namespace {
 
-bool allows_python(const ListedWheel& wheel, const std::string& python) try {
-  const auto latest_patch = Version::parse(python + ".99");
+bool allows_python(const ListedWheel& wheel, const PythonVersion& python) try {
+  const auto latest_patch = Version::parse(python.text() + ".99");
   return !latest_patch || satisfies(*latest_patch, wheel.requires_python);
 } catch (const Error&) {
   // Installers pass over a Requires-Python that they cannot read.
   return true;
 }
 
-void add_named_python(std::set<std::string>& pythons, const WheelName& name) {
+void add_named_python(std::set<PythonVersion>& pythons, const WheelName& name) {
   if (name.python.starts_with("cp3") && parse_unsigned(name.python.substr(3))) {
-    pythons.insert("3." + name.python.substr(3));
+    pythons.insert(PythonVersion::parse("3." + name.python.substr(3)));
   }
 }
 
-void add_named_arch(std::set<std::string>& arches, const WheelName& name) {
+void add_named_arch(std::set<CpuArch>& arches, const WheelName& name) {
   const std::string_view rest = split_once(split_once(name.platform, ".").first, "linux").second;
-  const std::string arch(rest.substr(std::min(rest.find_first_not_of("0123456789_"), rest.size())));
+  const CpuArch arch{std::string(rest.substr(std::min(rest.find_first_not_of("0123456789_"), rest.size())))};
   if (!arch.empty() && !arches.contains(arch) && name.fits_arch(arch)) {
     arches.insert(arch);
   }
 }
 
-std::set<std::string> or_any(const std::set<std::string>& values) {
-  return values.empty() ? std::set<std::string>{""} : values;
+template <typename Value>
+std::set<Value> or_any(const std::set<Value>& values) {
+  return values.empty() ? std::set{Value()} : values;
 }
 
 std::vector<UserEnvironment> environments_of(const std::vector<Stack>& stacks,
                                              const std::vector<ShownPackage>& packages,
                                              const Coverage& coverage) {
-  std::set<std::string> pythons;
-  std::set<std::string> arches;
+  std::set<PythonVersion> pythons;
+  std::set<CpuArch> arches;
   for (const auto& [name, component] : coverage) {
     for (const auto& [environment, state] : component.rows) {
       pythons.insert(environment.python);
@@ -57,8 +58,8 @@ std::vector<UserEnvironment> environments_of(const std::vector<Stack>& stacks,
   }
   std::vector<UserEnvironment> environments;
   for (const Stack& stack : stacks) {
-    for (const std::string& python : or_any(pythons)) {
-      for (const std::string& arch : or_any(arches)) {
+    for (const PythonVersion& python : or_any(pythons)) {
+      for (const CpuArch& arch : or_any(arches)) {
         environments.push_back({stack, python, arch});
       }
     }
@@ -124,13 +125,12 @@ std::string title_of(const Stack& stack) { return fmt::format("CUDA {}, torch {}
 
 bool is_shown_before(const UserEnvironment& first, const UserEnvironment& second) {
   for (const auto& [a, b] :
-       {std::pair(first.stack.cuda, second.stack.cuda), std::pair(first.stack.torch, second.stack.torch),
-        std::pair(first.python, second.python)}) {
+       {std::pair(first.stack.cuda, second.stack.cuda), std::pair(first.stack.torch, second.stack.torch)}) {
     if (a != b) {
       return is_newer(a, b);
     }
   }
-  return first.arch > second.arch;
+  return std::tie(first.python, first.arch) > std::tie(second.python, second.arch);
 }
 
 }  // namespace wheelhouse

@@ -1,4 +1,4 @@
-#include "site/store_site.hpp"
+#include "site/site.hpp"
 
 #include <algorithm>
 #include <set>
@@ -8,7 +8,6 @@
 #include "os/console.hpp"
 #include "os/files.hpp"
 #include "os/text.hpp"
-#include "site/site.hpp"
 
 namespace wheelhouse {
 namespace {

@@ -29,23 +29,16 @@ class FileFinder {
         cache_folder_(tidy_path(fs::weakly_canonical(fs::absolute(user_cache_folder())))) {}
 
   Files find(const fs::path& name) {
-    const std::string shown = name.empty() ? "." : name.string();
     const fs::file_status status = fs::status(root_ / name);
     if (!fs::exists(status)) {
       throw Error("{} has no folder {}; correct `path` or `sources`, or give `url` for a git repository",
-                  root_.string(), shown);
+                  root_.string(), name.string());
     }
     if (fs::is_directory(status)) {
       const fs::path folder = fs::canonical(root_ / name);
       add_folder(folder, name, IgnoreRules(folder, root_));
     } else {
       add_file(name, status);
-    }
-    if (files_.empty()) {
-      throw Error(
-          "the folder {} is empty, or git ignores all of it; if it is a submodule, run "
-          "`git submodule update --init`",
-          shown);
     }
     return std::exchange(files_, {});
   }
@@ -94,7 +87,14 @@ Files find_files(const Config& config, const std::vector<fs::path>& folders) {
   FileFinder finder(config);
   Files files;
   for (const fs::path& folder : folders) {
-    files.merge(finder.find(folder));
+    Files found = finder.find(folder);
+    if (found.empty()) {
+      throw Error(
+          "the folder {} is empty, or git ignores all of it; if it is a submodule, run "
+          "`git submodule update --init`",
+          folder.empty() ? "." : folder.string());
+    }
+    files.merge(found);
   }
   // One folder may be named through a link that another holds. Copying must never write through a link.
   for (const fs::path& folder : folders) {
@@ -160,6 +160,17 @@ std::vector<fs::path> source_folders(const Row& row) {
   std::vector<fs::path> folders{tidy_path(row.settings.path)};
   std::ranges::transform(row.component.sources, std::back_inserter(folders), tidy_path);
   return folders;
+}
+
+std::set<fs::path> files_under(const Config& config, const fs::path& path) {
+  std::set<fs::path> files;
+  for (const auto& [name, kind] : FileFinder(config).find(path)) {
+    // Running a Python file leaves .pyc files beside it.
+    if (fs::is_regular_file(config.root / name) && !name.ends_with(".pyc")) {
+      files.emplace(name);
+    }
+  }
+  return files;
 }
 
 std::string hash_folders(const Config& config, const std::vector<fs::path>& folders) {

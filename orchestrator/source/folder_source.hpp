@@ -1,5 +1,6 @@
 #pragma once
 
+#include <set>
 #include <string>
 #include <vector>
 
@@ -9,6 +10,9 @@ namespace wheelhouse {
 
 /// The row's `path` and `sources`: tidy, relative to the repository, and `path` first.
 std::vector<fs::path> source_folders(const Row& row);
+
+/// The file, or the files in the folder that `hash_folders` would take. All relative to the repository.
+std::set<fs::path> files_under(const Config& config, const fs::path& path);
 
 /// The sha256 of the names, bytes, executable bits and link targets under the folders. Left out are .git,
 /// .wheelhouse, what git ignores, and versions.yaml unless `folders` names it.

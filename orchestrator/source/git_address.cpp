@@ -147,7 +147,7 @@ fs::path inner_folder(const Config& config, const Row& row, const fs::path& chec
   if (const auto submodule = submodule_of(config, row)) {
     return tidy_path(path.lexically_relative(submodule->path));
   }
-  // This comes first because apex, for one, has a folder apex/ that is not where it is built.
+  // This comes first because a project often has a folder of its own name, which is not where it is built.
   if (const auto rest = after_own_name(path, row.component)) {
     return *rest;
   }

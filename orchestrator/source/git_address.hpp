@@ -24,7 +24,7 @@ std::vector<Submodule> read_submodules(const fs::path& folder);
 /// Resolves a URL that starts with "./" or "../" as git does. Any other comes back as it is.
 std::string submodule_url(const std::string& parent_url, std::string_view url);
 
-/// "apex" for "https://host/NVIDIA/apex.git".
+/// "demo" for "https://host/owner/demo.git".
 std::string repository_name(std::string_view url);
 
 /// Whether git would take it for a commit, shortened or not.

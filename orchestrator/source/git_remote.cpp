@@ -4,8 +4,8 @@
 
 #include <span>
 
+#include "net/http.hpp"
 #include "net/http_url.hpp"
-#include "net/retry.hpp"
 #include "os/environment.hpp"
 #include "os/interrupt.hpp"
 #include "os/text.hpp"
@@ -59,11 +59,7 @@ class Connection {
   }
 
   void download(std::vector<std::string>& refspecs) {
-    std::vector<char*> pointers;
-    pointers.reserve(refspecs.size());
-    for (std::string& refspec : refspecs) {
-      pointers.push_back(refspec.data());
-    }
+    std::vector<char*> pointers = collect(refspecs, [](std::string& refspec) { return refspec.data(); });
     const git_strarray array{pointers.data(), pointers.size()};
     check(git_remote_download(remote_.get(), &array, &options_));
   }

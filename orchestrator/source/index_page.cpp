@@ -1,7 +1,7 @@
-#include "source/index_page.hpp"
+#include "source/project_page.hpp"
 
+#include "net/http.hpp"
 #include "net/http_url.hpp"
-#include "net/retry.hpp"
 #include "os/environment.hpp"
 #include "os/files.hpp"
 

@@ -1,5 +1,7 @@
 #include "source/kept_clone.hpp"
 
+#include <fcntl.h>
+
 #include <algorithm>
 #include <set>
 
@@ -8,10 +10,10 @@
 #include "os/console.hpp"
 #include "os/environment.hpp"
 #include "os/files.hpp"
+#include "os/mapped_file.hpp"
 #include "os/sha256.hpp"
 #include "os/text.hpp"
 #include "source/git_address.hpp"
-#include "source/pack_checksum.hpp"
 
 namespace wheelhouse {
 namespace {
@@ -43,6 +45,15 @@ GitRepository open_or_create(const fs::path& folder) {
   fs::rename(unfinished, folder);
   check_git(git_repository_open_bare(repository.out(), folder.c_str()), "open " + folder.string());
   return repository;
+}
+
+/// A pack and its index each end in the SHA-1 of all before it.
+bool has_own_checksum(const fs::path& file) {
+  const MappedFile mapped(Descriptor::open(file, O_RDONLY));
+  const std::string_view bytes = mapped.bytes();
+  Digest digest("sha1");
+  digest.update(bytes.substr(0, bytes.size() - GIT_OID_RAWSZ));
+  return bytes.ends_with(digest.bytes());
 }
 
 void remove_unfinished_files(const fs::path& folder) {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "config/builder_files.hpp"
+#include "config/find_builder.hpp"
 #include "os/files.hpp"
 #include "os/process.hpp"
 #include "os/text.hpp"
@@ -89,7 +89,7 @@ std::string describe_failure(const fs::path& diff, const std::string& git_errors
 
 std::vector<fs::path> diffs_to_apply(const Config& config, const Row& row) {
   const auto builder = find_builder(config.root, row.settings.builder);
-  if (builder && builder->applies_own_patches) {
+  if (builder && !is_within(*builder, kBuilderFolder)) {
     return {};
   }
   std::vector<fs::path> diffs;

@@ -1,5 +1,7 @@
 #include "source/project_page.hpp"
 
+#include <libxml/HTMLparser.h>
+
 #include <algorithm>
 #include <map>
 #include <nlohmann/json.hpp>
@@ -11,10 +13,10 @@
 namespace wheelhouse {
 namespace {
 
-constexpr std::string_view kSpace = " \t\r\n";
 constexpr size_t kMostLinks = 200'000;
 constexpr size_t kMostAttributes = 100;
-constexpr size_t kLongestEntity = 12;
+/// libxml2 takes quadratic time over a tag's attributes.
+constexpr size_t kLongestTag = size_t{256} << 10;
 
 void require_room_for_link(const std::vector<ProjectFile>& files) {
   if (files.size() == kMostLinks) {
@@ -43,93 +45,83 @@ std::vector<ProjectFile> parse_json(std::string_view page) {
   return files;
 }
 
-/// Those that can occur in a URL.
-std::string decode_entities(std::string_view text) {
-  std::string decoded;
-  while (contains(text, "&")) {
-    const auto [before, after] = split_once(text, "&");
-    const std::string_view entity = split_once(after.substr(0, kLongestEntity), ";").first;
-    const std::string_view rest = after.substr(std::min(entity.size() + 1, after.size()));
-    const bool is_hex = entity.starts_with("#x") && entity.size() == 4;
-    const auto number = entity.starts_with('#') ? parse_unsigned(entity.substr(1)) : std::nullopt;
-    decoded += before;
-    if (is_hex) {
-      decoded += percent_decode(fmt::format("%{}", entity.substr(2)));
-    } else {
-      decoded += number ? static_cast<char>(*number) : '&';
-    }
-    text = is_hex || number || entity == "amp" ? rest : after;
-  }
-  return decoded.append(text);
-}
-
-std::string_view take_until(std::string_view& text, std::string_view stops) {
-  const std::string_view taken = text.substr(0, text.find_first_of(stops));
-  text.remove_prefix(taken.size());
-  return taken;
-}
-
-void skip(std::string_view& text, std::string_view characters) {
-  text.remove_prefix(std::min(text.find_first_not_of(characters), text.size()));
-}
-
-std::string_view take_value(std::string_view& text) {
-  skip(text, kSpace);
-  if (!text.starts_with('"') && !text.starts_with('\'')) {
-    return take_until(text, " \t\r\n>");
-  }
-  const auto [value, rest] = split_once(text.substr(1), text.substr(0, 1));
-  text = rest;
-  return value;
-}
-
-/// Reads up to the end of a tag. A quoted value may hold ">", as data-requires-python often does.
-std::map<std::string, std::string> take_attributes(std::string_view& text) {
-  std::map<std::string, std::string> attributes;
-  for (skip(text, kSpace); !text.empty() && !text.starts_with('>'); skip(text, kSpace)) {
-    if (attributes.size() == kMostAttributes) {
-      throw Error("it has a link with more than {} attributes", kMostAttributes);
-    }
-    std::string& value = attributes[to_lower(take_until(text, " \t\r\n=>"))];
-    skip(text, kSpace);
-    if (text.starts_with('=')) {
-      text.remove_prefix(1);
-      value = decode_entities(take_value(text));
-    }
-  }
-  return attributes;
-}
-
 std::string sha256_in(std::string_view hash) {
   return hash.starts_with("sha256=") ? to_lower(hash.substr(7)) : "";
 }
 
-std::vector<ProjectFile> parse_html(std::string_view page) {
-  std::vector<ProjectFile> files;
-  while (!(page = split_once(page, "<").second).empty()) {
-    if (page.starts_with("!--")) {
-      page = split_once(page, "-->").second;
-    } else if (to_lower(take_until(page, " \t\r\n>")) == "a") {
-      require_room_for_link(files);
-      auto attributes = take_attributes(page);
+/// Takes the links from libxml2's events, since a tree of a large page would fill the memory.
+class LinkReader {
+ public:
+  std::vector<ProjectFile> read(std::string_view page) && {
+    unread_ = page;
+    htmlSAXHandler events{};
+    events.startElement = [](void* self, const xmlChar* name, const xmlChar** attributes) {
+      static_cast<LinkReader*>(self)->add(reinterpret_cast<const char*>(name),
+                                          reinterpret_cast<const char**>(attributes));
+    };
+    events.comment = [](void* self, const xmlChar*) { static_cast<LinkReader*>(self)->tag_length_ = 0; };
+    events.characters = [](void* self, const xmlChar*, int) {
+      static_cast<LinkReader*>(self)->tag_length_ = 0;
+    };
+    const std::unique_ptr<htmlParserCtxt, void (*)(htmlParserCtxt*)> parser(htmlNewParserCtxt(),
+                                                                            htmlFreeParserCtxt);
+    *parser->sax = events;
+    parser->userData = this;
+    const auto supply = [](void* self, char* to, int most) {
+      return static_cast<LinkReader*>(self)->supply(to, most);
+    };
+    htmlCtxtReadIO(parser.get(), supply, nullptr, this, nullptr, "UTF-8",
+                   HTML_PARSE_RECOVER | HTML_PARSE_NOERROR | HTML_PARSE_NOWARNING | HTML_PARSE_NONET |
+                       HTML_PARSE_IGNORE_ENC);
+    if (!excess_.empty()) {
+      throw Error("it has {}", excess_);
+    }
+    return std::move(files_);
+  }
+
+ private:
+  int supply(char* to, int most) {
+    const size_t size = excess_.empty() ? unread_.copy(to, most) : 0;
+    unread_.remove_prefix(size);
+    if ((tag_length_ += size) > kLongestTag) {
+      excess_ = fmt::format("a tag of more than {} KiB", kLongestTag >> 10);
+    }
+    return static_cast<int>(size);
+  }
+
+  void add(std::string_view tag, const char** pairs) {
+    tag_length_ = 0;
+    std::map<std::string_view, std::string_view> attributes;
+    for (; pairs != nullptr && pairs[0] != nullptr; pairs += 2) {
+      attributes[pairs[0]] = pairs[1] == nullptr ? "" : pairs[1];
+    }
+    if (attributes.size() > kMostAttributes) {
+      excess_ = fmt::format("a tag with more than {} attributes", kMostAttributes);
+    } else if (files_.size() == kMostLinks) {
+      excess_ = fmt::format("more than {} links", kMostLinks);
+    } else if (tag == "a") {
       const auto [link, fragment] = split_once(attributes["href"], "#");
       const std::string_view path = split_once(link, "?").first;
-      files.push_back({.name = percent_decode(path.substr(path.rfind('/') + 1)),
-                       .link = std::string(link),
-                       .sha256 = sha256_in(fragment),
-                       .metadata_sha256 = sha256_in(attributes["data-core-metadata"]),
-                       .yanked = attributes.contains("data-yanked"),
-                       .requires_python = replace_all(
-                           replace_all(attributes["data-requires-python"], "&gt;", ">"), "&lt;", "<")});
+      files_.push_back({.name = percent_decode(path.substr(path.rfind('/') + 1)),
+                        .link = std::string(link),
+                        .sha256 = sha256_in(fragment),
+                        .metadata_sha256 = sha256_in(attributes["data-core-metadata"]),
+                        .yanked = attributes.contains("data-yanked"),
+                        .requires_python = std::string(attributes["data-requires-python"])});
     }
   }
-  return files;
-}
+
+  std::string_view unread_;
+  size_t tag_length_ = 0;
+  /// No exception may cross libxml2.
+  std::string excess_;
+  std::vector<ProjectFile> files_;
+};
 
 }  // namespace
 
 std::vector<ProjectFile> parse_project_page(std::string_view page) {
-  return trim(page).starts_with('{') ? parse_json(page) : parse_html(page);
+  return trim(page).starts_with('{') ? parse_json(page) : LinkReader().read(page);
 }
 
 }  // namespace wheelhouse

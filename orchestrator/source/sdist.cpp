@@ -8,14 +8,13 @@
 
 #include "net/http.hpp"
 #include "net/http_url.hpp"
-#include "net/retry.hpp"
 #include "os/console.hpp"
 #include "os/environment.hpp"
 #include "os/file_lock.hpp"
 #include "os/files.hpp"
 #include "os/sha256.hpp"
 #include "os/text.hpp"
-#include "source/index_page.hpp"
+#include "source/project_page.hpp"
 #include "wheel/name.hpp"
 
 namespace wheelhouse {

@@ -1,8 +1,8 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <vector>
-
 #include "os/error.hpp"
 
 namespace wheelhouse {
@@ -23,5 +23,10 @@ std::vector<std::string> sdist_versions(const std::string& index, const std::str
 
 /// The file in the user's cache, downloaded if need be. Its hash is checked either way.
 fs::path cached_sdist(const Sdist& sdist);
+
+/// Unpacks a tar or zip file into an empty folder, without the one folder that wraps its content. A name or
+/// link that leads outside is an Error. Returns the newest file's time, or 0 for a zip file, whose times
+/// depend on the reader's time zone.
+int64_t unpack_archive(const fs::path& archive_file, const fs::path& folder);
 
 }  // namespace wheelhouse

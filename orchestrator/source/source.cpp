@@ -12,7 +12,6 @@
 #include "source/patches.hpp"
 #include "source/paths.hpp"
 #include "source/sdist.hpp"
-#include "source/unpack.hpp"
 
 namespace wheelhouse {
 namespace {

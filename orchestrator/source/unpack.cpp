@@ -1,4 +1,4 @@
-#include "source/unpack.hpp"
+#include "source/sdist.hpp"
 
 #include <archive.h>
 #include <archive_entry.h>

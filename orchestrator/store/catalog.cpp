@@ -1,10 +1,9 @@
 #include "store/catalog.hpp"
 
 #include <algorithm>
-#include <iterator>
 #include <tuple>
 
-#include "store/record_format.hpp"
+#include "store/record.hpp"
 
 namespace wheelhouse {
 namespace {
@@ -46,12 +45,12 @@ Catalog Catalog::read(Store& store) {
   }
   for (const StoredRelease& release : catalog.releases_) {
     catalog.read_yanks(store, release);
-    if (release.is_foreign) {
-      std::ranges::move(read_legacy_builds(store, release), std::back_inserter(catalog.legacy_builds_));
+    if (release.is_foreign && store.importer) {
+      catalog.import_release(store, release);
     }
   }
   for (const Record& record : catalog.records_) {
-    catalog.forget_legacy_builds_in(record);
+    catalog.forget_adopted(record);
   }
   return catalog;
 }
@@ -67,12 +66,35 @@ void Catalog::read_yanks(Store& store, const StoredRelease& release) {
   }
 }
 
+void Catalog::import_release(Store& store, const StoredRelease& release) {
+  const auto builds = store.importer(store, release);
+  if (!builds) {
+    ignored_tags_.insert(release.tag);
+  }
+  for (const Record& build : builds.value_or(std::vector<Record>())) {
+    unadopted_.emplace(release.tag, build);
+  }
+}
+
 // An adoption that was killed has recorded some of a release's rows, and the release is still foreign.
-void Catalog::forget_legacy_builds_in(const Record& record) {
-  std::erase_if(legacy_builds_, [&](const LegacyBuild& legacy) {
-    return record.wheels.front().release == legacy.tag && record.slot.arch == legacy.target.arch &&
-           record.slot.python == legacy.target.python && record.slot.overlaps(legacy.target.stack());
+void Catalog::forget_adopted(const Record& record) {
+  std::erase_if(unadopted_, [&](const auto& entry) {
+    const Slot& slot = entry.second.slot;
+    return record.wheels.front().release == entry.first && record.slot.arch == slot.arch &&
+           record.slot.python == slot.python && record.slot.overlaps(slot.stack);
   });
+}
+
+const Record* Catalog::find_unadopted(const Row& row) const {
+  const Record* found = nullptr;
+  for (auto [entry, end] = unadopted_.equal_range(row.release_tag); entry != end; ++entry) {
+    const Slot& slot = entry->second.slot;
+    if (slot.arch == row.target.arch && slot.python == row.target.python &&
+        (found == nullptr || slot.stack == row.target.stack())) {
+      found = &entry->second;
+    }
+  }
+  return found;
 }
 
 const YankNote* Catalog::find_yank(const std::string& tag, const std::string& wheel) const {
@@ -91,7 +113,7 @@ const Asset* Catalog::find_asset(std::string_view tag, std::string_view name) co
 }
 
 const Asset* Catalog::find_wheel(const RecordedWheel& wheel) const {
-  const Asset* asset = find_asset(wheel.release, wheel.name);
+  const Asset* asset = find_asset(wheel.release, wheel.name.text());
   const bool is_intact = asset != nullptr && asset->size == wheel.size &&
                          (asset->sha256.empty() || asset->sha256 == wheel.sha256);
   return is_intact ? asset : nullptr;
@@ -133,7 +155,7 @@ std::vector<const Record*> Catalog::records_near(const std::string& package) con
   return records;
 }
 
-const Record* Catalog::latest_with(const Slot& slot, std::string_view fingerprint) const {
+const Record* Catalog::latest_with(const Slot& slot, const Fingerprint& fingerprint) const {
   const Record* latest = nullptr;
   for (const Record& record : history(slot)) {
     latest = record.fingerprint == fingerprint ? &record : latest;
@@ -168,9 +190,9 @@ void Catalog::add(const std::string& tag, Asset asset) {
 }
 
 void Catalog::add(Record record) {
-  forget_legacy_builds_in(record);
+  forget_adopted(record);
   for (const RecordedWheel& wheel : record.wheels) {
-    components_by_package_[package_of(wheel.name)].insert(record.slot.component);
+    components_by_package_[wheel.name.package()].insert(record.slot.component);
   }
   records_.insert(std::move(record));
 }

@@ -6,7 +6,6 @@
 #include <string>
 #include <vector>
 
-#include "store/legacy_release.hpp"
 #include "store/record.hpp"
 #include "store/store.hpp"
 #include "store/yank.hpp"
@@ -41,8 +40,10 @@ class Catalog {
   /// All records of the components that ever recorded a wheel of this package.
   std::vector<const Record*> records_near(const std::string& package) const;
 
-  /// What verl-wheelhouse published, and no record covers yet.
-  const std::vector<LegacyBuild>& legacy_builds() const { return legacy_builds_; }
+  /// What the store's importer found and no stored record covers yet, by release tag.
+  const std::multimap<std::string, Record>& unadopted() const { return unadopted_; }
+  /// Whether the importer said that the release only holds copies.
+  bool is_ignored(const StoredRelease& release) const { return ignored_tags_.contains(release.tag); }
 
   /// These return null, or nothing, if there is none.
   const StoredRelease* find_release(std::string_view tag) const;
@@ -51,7 +52,9 @@ class Catalog {
   const Asset* find_wheel(const RecordedWheel& wheel) const;
   /// Oldest first, so the last is the slot's current record.
   RecordRange history(const Slot& slot) const;
-  const Record* latest_with(const Slot& slot, std::string_view fingerprint) const;
+  const Record* latest_with(const Slot& slot, const Fingerprint& fingerprint) const;
+  /// The unadopted build in the row's release for its arch and Python; that of its stack if there is one.
+  const Record* find_unadopted(const Row& row) const;
 
   /// The note that holds for a wheel, which may be one that takes a yank back.
   const YankNote* find_yank(const std::string& tag, const std::string& wheel) const;
@@ -67,13 +70,15 @@ class Catalog {
  private:
   void note_package(const std::string& tag, const Asset& asset);
   void read_yanks(Store& store, const StoredRelease& release);
-  void forget_legacy_builds_in(const Record& record);
+  void import_release(Store& store, const StoredRelease& release);
+  void forget_adopted(const Record& record);
 
   std::vector<StoredRelease> releases_;
   Records records_;
   std::map<std::string, std::set<std::string>> tags_by_package_;
   std::map<std::string, std::set<std::string>> components_by_package_;
-  std::vector<LegacyBuild> legacy_builds_;
+  std::multimap<std::string, Record> unadopted_;
+  std::set<std::string> ignored_tags_;
   /// By tag and wheel.
   std::map<std::pair<std::string, std::string>, YankNote> yanks_;
 };

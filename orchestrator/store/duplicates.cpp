@@ -5,19 +5,15 @@
 namespace wheelhouse {
 namespace {
 
-/// Picks the highest duplicate of one wheel from the file names that it is shown.
+/// Picks the highest duplicate of one wheel from the names that it is shown.
 class HighestDuplicate {
  public:
   explicit HighestDuplicate(const WheelName& name)
       : package_(name.package()), version_(name.version), tags_(name.tags()) {}
 
-  void consider(const std::string& file_name) {
-    if (!file_name.ends_with(".whl") || package_of(file_name) != package_) {
-      return;
-    }
-    const auto other = WheelName::try_parse(file_name);
-    if (other && other->version == version_ && other->tags() == tags_ &&
-        (!highest || other->build_rank() > highest->build_rank())) {
+  void consider(const WheelName& other) {
+    if (other.version == version_ && other.package() == package_ && other.tags() == tags_ &&
+        (!highest || other.build_rank() > highest->build_rank())) {
       highest = other;
     }
   }
@@ -42,7 +38,9 @@ std::optional<WheelName> highest_duplicate(const Catalog& catalog, const WheelNa
   HighestDuplicate search(name);
   for (const StoredRelease* release : catalog.releases_with(name.package())) {
     for (const Asset& asset : release->assets) {
-      search.consider(asset.name);
+      if (const auto other = WheelName::try_parse(asset.name)) {
+        search.consider(*other);
+      }
     }
   }
   // A wheel that someone deleted is still in lock files, so its name stays taken.
@@ -53,7 +51,7 @@ std::optional<WheelName> highest_duplicate(const Catalog& catalog, const WheelNa
 }
 
 const RecordedWheel* find_reusable(const Catalog& catalog, const Slot& slot, const RecordedWheel& wheel) {
-  const WheelName name = WheelName::parse(wheel.name);
+  const WheelName& name = wheel.name;
   HighestDuplicate in_the_same_trees(name);
   HighestDuplicate identical(name);
   const RecordedWheel* found = nullptr;
@@ -64,7 +62,7 @@ const RecordedWheel* find_reusable(const Catalog& catalog, const Slot& slot, con
     for (const RecordedWheel& other : record->wheels) {
       if (other.built_sha256 == wheel.built_sha256 && catalog.find_wheel(other) != nullptr) {
         identical.consider(other.name);
-        found = identical.highest && identical.highest->file_name() == other.name ? &other : found;
+        found = identical.highest == other.name ? &other : found;
       }
     }
   }
@@ -75,7 +73,7 @@ const RecordedWheel* find_reusable(const Catalog& catalog, const Slot& slot, con
 
 std::vector<const RecordedWheel*> copies_of_build(const Catalog& catalog, const RecordedWheel& wheel) {
   std::vector<const RecordedWheel*> copies;
-  for (const Record* record : catalog.records_near(WheelName::parse(wheel.name).package())) {
+  for (const Record* record : catalog.records_near(wheel.name.package())) {
     for (const RecordedWheel& other : record->wheels) {
       if (other.built_sha256 == wheel.built_sha256) {
         copies.push_back(&other);
@@ -90,10 +88,11 @@ std::set<std::pair<std::string, std::string>> with_retagged_copies(const Catalog
                                                                    const std::string& name) {
   std::set<std::pair<std::string, std::string>> places{{tag, name}};
   for (const Record& record : catalog.records()) {
-    const auto wheel = std::ranges::find(record.wheels, name, &RecordedWheel::name);
+    const auto wheel =
+        std::ranges::find(record.wheels, name, [](const auto& each) { return each.name.text(); });
     if (wheel != record.wheels.end() && wheel->release == tag) {
       for (const RecordedWheel* copy : copies_of_build(catalog, *wheel)) {
-        places.emplace(copy->release, copy->name);
+        places.emplace(copy->release, copy->name.text());
       }
     }
   }

@@ -5,8 +5,8 @@
 #include <nlohmann/json.hpp>
 #include <thread>
 
+#include "net/http.hpp"
 #include "net/http_url.hpp"
-#include "net/retry.hpp"
 #include "os/clock.hpp"
 #include "os/console.hpp"
 #include "os/environment.hpp"

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <nlohmann/json_fwd.hpp>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -33,5 +34,10 @@ struct GitHubRelease {
   std::vector<GitHubAsset> fetch_assets(GitHubApi& api) const;
   [[noreturn]] void fail_as_immutable(const GitHubApi& api) const;
 };
+
+/// Uploads `file` under its own name, through whatever goes wrong on the way. Nothing if the name is taken.
+/// `store` reads an asset for which GitHub gives no digest.
+std::optional<Asset> upload_asset(GitHubApi& api, Store& store, const GitHubRelease& release,
+                                  const fs::path& file);
 
 }  // namespace wheelhouse

@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
-#include "net/retry.hpp"
+#include "net/http.hpp"
 #include "os/console.hpp"
 #include "os/sha256.hpp"
 #include "os/text.hpp"
-#include "store/github_upload.hpp"
+#include "store/github_release.hpp"
 
 namespace wheelhouse {
 namespace {

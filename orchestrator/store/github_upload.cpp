@@ -1,11 +1,11 @@
-#include "store/github_upload.hpp"
+#include "store/github_release.hpp"
 
 #include <algorithm>
 #include <ctime>
 #include <nlohmann/json.hpp>
 #include <thread>
 
-#include "net/retry.hpp"
+#include "net/http.hpp"
 #include "os/clock.hpp"
 #include "os/console.hpp"
 #include "os/sha256.hpp"
@@ -28,11 +28,11 @@ class UploadProgress {
 
   void show(const HttpProgress& progress) {
     const uint64_t percent = progress.sent * 100 / std::max<uint64_t>(progress.to_send, 1);
-    const uint64_t step = stderr_is_terminal() ? percent : percent / 10;
+    const uint64_t step = has_status_line() ? percent : percent / 10;
     if (progress.to_send < 10 * kMegabyte || std::exchange(shown_, step) == step) {
       return;
     }
-    (stderr_is_terminal() ? show_status : note)(
+    (has_status_line() ? show_status : note)(
         fmt::format("uploading {}: {}% of {} MB", name_, percent, progress.to_send / kMegabyte));
   }
 

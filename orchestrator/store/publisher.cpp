@@ -8,7 +8,7 @@
 #include "os/files.hpp"
 #include "os/sha256.hpp"
 #include "store/duplicates.hpp"
-#include "store/record_format.hpp"
+#include "store/record.hpp"
 #include "wheel/metadata.hpp"
 #include "wheel/retag.hpp"
 
@@ -20,15 +20,14 @@ constexpr int kMostAttempts = 50;
 std::string next_build_tag(const WheelName& highest) {
   const auto rank = highest.build_rank();
   if (rank && rank->first == UINT64_MAX) {
-    throw Error("no build tag can outrank that of {}", highest.file_name());
+    throw Error("no build tag can outrank that of {}", highest.text());
   }
   return std::to_string(rank ? rank->first + 1 : 1);
 }
 
 bool is_recorded(const Catalog& catalog, const WheelName& wheel) {
-  const std::string file_name = wheel.file_name();
   return std::ranges::any_of(catalog.records_near(wheel.package()), [&](const Record* record) {
-    return std::ranges::count(record->wheels, file_name, &RecordedWheel::name) > 0;
+    return std::ranges::count(record->wheels, wheel, &RecordedWheel::name) > 0;
   });
 }
 
@@ -48,7 +47,7 @@ Publisher::Publisher(Store& store, fs::path scratch, std::optional<Catalog> earl
 
 Record Publisher::publish(const std::string& tag, Record record, const fs::path& folder) {
   return publish_with(tag, std::move(record),
-                      [&](const RecordedWheel& wheel) { return folder / wheel.name; });
+                      [&](const RecordedWheel& wheel) { return folder / wheel.name.text(); });
 }
 
 Record Publisher::publish_again(const std::string& tag, Record record) {
@@ -64,9 +63,9 @@ Record Publisher::publish_with(const std::string& tag, Record record, const Whee
       continue;
     }
     const std::optional<std::string> yanked = yank_of_same_build(wheel);
-    const fs::path file = upload(tag, fetch(wheel));
-    if (file.filename() != wheel.name) {
-      wheel.name = file.filename();
+    const fs::path file = upload(tag, fetch(wheel), wheel.name);
+    if (file.filename() != wheel.name.text()) {
+      wheel.name = WheelName::parse(file.filename().native());
       wheel.sha256 = sha256_of_file(file);
       wheel.size = fs::file_size(file);
     }
@@ -75,7 +74,7 @@ Record Publisher::publish_with(const std::string& tag, Record record, const Whee
     add_metadata(tag, file);
     // A new build tag must not bring back a wheel that was withdrawn.
     if (yanked) {
-      set_yanked(tag, wheel.name, yanked);
+      set_yanked(tag, wheel.name.text(), yanked);
     }
     remove_tree(scratch_);
   }
@@ -84,7 +83,7 @@ Record Publisher::publish_with(const std::string& tag, Record record, const Whee
 
 std::optional<std::string> Publisher::yank_of_same_build(const RecordedWheel& wheel) const {
   for (const RecordedWheel* copy : copies_of_build(catalog_, wheel)) {
-    if (const YankNote* yank = catalog_.find_yank(copy->release, copy->name);
+    if (const YankNote* yank = catalog_.find_yank(copy->release, copy->name.text());
         yank != nullptr && yank->reason) {
       return yank->reason;
     }
@@ -92,12 +91,12 @@ std::optional<std::string> Publisher::yank_of_same_build(const RecordedWheel& wh
   return std::nullopt;
 }
 
-void Publisher::adopt(const std::string& tag, Record record, const std::vector<Asset>& wheels,
-                      const Auditor& audit) {
-  for (const Asset& asset : wheels) {
+void Publisher::adopt(const std::string& tag, Record record, const Auditor& audit) {
+  for (RecordedWheel& wheel : record.wheels) {
+    const Asset asset = stored_file(wheel);
     const fs::path file = scratch_ / asset.name;
     store_.download(asset, file);
-    RecordedWheel& wheel = record.wheels.emplace_back(describe_wheel(file, audit(file)));
+    wheel = describe_wheel(file, audit(file));
     wheel.release = tag;
     wheel.upload_time = asset.upload_time;
     add_metadata(tag, file);
@@ -157,14 +156,18 @@ Record Publisher::add_record(const std::string& tag, Record record) {
   return record;
 }
 
-fs::path Publisher::download(const RecordedWheel& wheel) {
-  fs::path path = scratch_ / "earlier" / wheel.name;
+const Asset& Publisher::stored_file(const RecordedWheel& wheel) const {
   const Asset* asset = catalog_.find_wheel(wheel);
   if (asset == nullptr) {
     throw Error("{}/{}/{} has just gone from the store, or changed; run `wheelhouse up` to build it again",
                 store_.name(), wheel.release, wheel.name);
   }
-  store_.download(*asset, path);
+  return *asset;
+}
+
+fs::path Publisher::download(const RecordedWheel& wheel) {
+  fs::path path = scratch_ / "earlier" / wheel.name.text();
+  store_.download(stored_file(wheel), path);
   if (sha256_of_file(path) != wheel.sha256) {
     throw Error("{}/{}/{} has changed since it was published; restore it, or delete it to build it again",
                 store_.name(), wheel.release, wheel.name);
@@ -172,8 +175,7 @@ fs::path Publisher::download(const RecordedWheel& wheel) {
   return path;
 }
 
-fs::path Publisher::upload(const std::string& tag, const fs::path& wheel) {
-  const WheelName name = WheelName::parse(wheel.filename().string());
+fs::path Publisher::upload(const std::string& tag, const fs::path& wheel, const WheelName& name) {
   const auto tagged = [&](const std::string& build_tag) {
     return build_tag == name.build ? wheel : retag_wheel(wheel, build_tag, scratch_);
   };
@@ -182,7 +184,7 @@ fs::path Publisher::upload(const std::string& tag, const fs::path& wheel) {
     const bool is_taken = highest && highest->build_rank() >= name.build_rank();
 
     // A publish that was killed may have left this very wheel, without a record.
-    if (const Asset* left = is_taken ? catalog_.find_asset(tag, highest->file_name()) : nullptr;
+    if (const Asset* left = is_taken ? catalog_.find_asset(tag, highest->text()) : nullptr;
         left != nullptr && !is_recorded(catalog_, *highest)) {
       fs::path file = tagged(highest->build);
       if (file.filename() == left->name && holds_same_bytes(*left, file) && !has_rival(tag, file)) {
@@ -204,7 +206,7 @@ fs::path Publisher::upload(const std::string& tag, const fs::path& wheel) {
     catalog_.replace_releases(store_.list_releases());
   }
   throw Error("{}: other publishers took {} build tags of {} in a row; run publish again", store_.name(),
-              kMostAttempts, name.file_name());
+              kMostAttempts, name.text());
 }
 
 bool Publisher::holds_same_bytes(const Asset& asset, const fs::path& file) {
@@ -215,11 +217,10 @@ bool Publisher::holds_same_bytes(const Asset& asset, const fs::path& file) {
 // sees the other here and gives way, so at most one of them is ever recorded.
 bool Publisher::has_rival(const std::string& tag, const fs::path& file) {
   const std::string name = file.filename();
-  return std::ranges::any_of(catalog_.releases_with(WheelName::parse(name).package()),
-                             [&](const StoredRelease* release) {
-                               const Asset* other = release->tag == tag ? nullptr : release->find(name);
-                               return other != nullptr && !holds_same_bytes(*other, file);
-                             });
+  return std::ranges::any_of(catalog_.releases_with(package_of(name)), [&](const StoredRelease* release) {
+    const Asset* other = release->tag == tag ? nullptr : release->find(name);
+    return other != nullptr && !holds_same_bytes(*other, file);
+  });
 }
 
 bool Publisher::add(const std::string& tag, const fs::path& file) {

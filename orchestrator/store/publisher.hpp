@@ -25,7 +25,9 @@ class Publisher {
 
   using Auditor = std::function<AuditSummary(const fs::path&)>;
   /// Makes `record` its slot's current one, for wheels that are in that release already.
-  void adopt(const std::string& tag, Record record, const std::vector<Asset>& wheels, const Auditor& audit);
+  void adopt(const std::string& tag, Record record, const Auditor& audit);
+  /// The same for wheels that an earlier record describes, and that stay as they are.
+  Record add_record(const std::string& tag, Record record);
 
   /// With no reason, it takes a yank back.
   void set_yanked(const std::string& tag, const std::string& wheel, const std::optional<std::string>& reason);
@@ -34,12 +36,12 @@ class Publisher {
   using WheelFetcher = std::function<fs::path(const RecordedWheel&)>;
 
   Record publish_with(const std::string& tag, Record record, const WheelFetcher& fetch);
-  Record add_record(const std::string& tag, Record record);
   void add_metadata(const std::string& tag, const fs::path& wheel);
   std::optional<std::string> yank_of_same_build(const RecordedWheel& wheel) const;
+  const Asset& stored_file(const RecordedWheel& wheel) const;
   fs::path download(const RecordedWheel& wheel);
   /// Stores the wheel under a name that outranks all of its duplicates, and returns the file that has it.
-  fs::path upload(const std::string& tag, const fs::path& wheel);
+  fs::path upload(const std::string& tag, const fs::path& wheel, const WheelName& name);
   bool holds_same_bytes(const Asset& asset, const fs::path& file);
   bool has_rival(const std::string& tag, const fs::path& file);
   bool add(const std::string& tag, const fs::path& file);

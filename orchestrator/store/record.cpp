@@ -14,12 +14,11 @@ constexpr std::string_view kRecordSuffix = ".record.json";
 
 }  // namespace
 
-Slot Slot::of(const Row& row) {
-  const Stack stack = row.target.stack();
-  return {row.component.name,
-          row.target.arch,
-          row.target.python,
-          {row.component.requires_cuda ? stack.cuda : "", row.component.requires_torch ? stack.torch : ""}};
+Slot Slot::of(const Component& component, CpuArch arch, PythonVersion python, const Stack& stack) {
+  return {component.name,
+          std::move(arch),
+          std::move(python),
+          {component.requires_cuda ? stack.cuda : "", component.requires_torch ? stack.torch : ""}};
 }
 
 bool Slot::overlaps(const Stack& other) const {
@@ -32,15 +31,11 @@ bool Slot::overlaps(const Stack& other) const {
 std::string Record::file_name() const {
   return fmt::format("{}-py{}{}{}-{}-{:.12}{}", slot.arch, slot.python,
                      slot.stack.cuda.empty() ? "" : "-" + cuda_label(slot.stack.cuda),
-                     slot.stack.torch.empty() ? "" : "-torch" + slot.stack.torch, serial, fingerprint,
+                     slot.stack.torch.empty() ? "" : "-torch" + slot.stack.torch, serial, fingerprint.text(),
                      kRecordSuffix);
 }
 
-std::vector<std::string> Record::wheel_names() const {
-  std::vector<std::string> names(wheels.size());
-  std::ranges::transform(wheels, names.begin(), &RecordedWheel::name);
-  return names;
-}
+std::vector<WheelName> Record::wheel_names() const { return collect(wheels, &RecordedWheel::name); }
 
 std::vector<Stack> stacks_of(const Config& config) {
   std::vector<Stack> stacks{config.default_stack};
@@ -61,7 +56,7 @@ std::string package_of(std::string_view wheel_name) {
 RecordedWheel describe_wheel(const fs::path& wheel, AuditSummary audit) {
   const std::string metadata = read_wheel_metadata(wheel);
   const std::string sha256 = sha256_of_file(wheel);
-  return {.name = wheel.filename(),
+  return {.name = WheelName::parse(wheel.filename().native()),
           .sha256 = sha256,
           .size = fs::file_size(wheel),
           .built_sha256 = sha256,

@@ -5,33 +5,46 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "audit/report.hpp"
 #include "matrix/row.hpp"
+#include "store/fingerprint.hpp"
+#include "wheel/name.hpp"
 
 namespace wheelhouse {
 
 /// The place in the index that a row fills, from one build to the next.
 struct Slot {
   std::string component;
-  std::string arch;
-  std::string python;
+  CpuArch arch;
+  PythonVersion python;
   /// A half that is empty stands for every CUDA, or every torch.
   Stack stack;
 
-  static Slot of(const Row& row);
+  static Slot of(const Row& row) {
+    return of(row.component, row.target.arch, row.target.python, row.target.stack());
+  }
+  static Slot of(const Component& component, CpuArch arch, PythonVersion python, const Stack& stack);
 
   /// Whether some index tree shows both this slot and that stack.
   bool overlaps(const Stack& other) const;
   auto operator<=>(const Slot&) const = default;
 };
 
-/// Everything that decides a wheel's content, by the names that `plan` reports.
-using Inputs = std::map<std::string, std::string>;
+/// Which of a row's inputs a record has. The values are stored.
+enum class InputCoverage {
+  /// Those of versions.yaml: another tool built the wheels.
+  settings = 0,
+  /// Also the source, the patches, and the scripts that the builder sources, each hashed whole.
+  sourced_scripts = 1,
+  /// Also every other file that the builder names.
+  named_files = 2,
+};
 
 struct RecordedWheel {
-  std::string name;
+  WheelName name;
   /// The release that holds it, which need not be the record's own. Empty until it is published.
   std::string release;
   std::string sha256;
@@ -51,13 +64,17 @@ struct ImportCheck {
   std::string driver;
 };
 
+/// The key in Record::toolchain.
+constexpr const char* kBuiltBy = "built_by";
+
 /// One build of one row: what went in, and what came out.
 struct Record {
   Slot slot;
   /// Counts a slot's publications from 1, so the highest is the current one. 0 until it is published.
   uint64_t serial = 0;
-  std::string fingerprint;
+  Fingerprint fingerprint;
   Inputs inputs;
+  InputCoverage coverage = InputCoverage::named_files;
   std::string ref;
   std::string origin;
   /// Empty unless the source is git.
@@ -73,7 +90,9 @@ struct Record {
 
   /// Its name in a release.
   std::string file_name() const;
-  std::vector<std::string> wheel_names() const;
+  std::vector<WheelName> wheel_names() const;
+  /// The other tool that built the wheels. Empty if wheelhouse did.
+  std::string built_by() const { return toolchain.contains(kBuiltBy) ? toolchain.at(kBuiltBy) : ""; }
 };
 
 /// For Record::stacks.
@@ -85,5 +104,10 @@ std::string package_of(std::string_view wheel_name);
 
 /// Measures a wheel for its record.
 RecordedWheel describe_wheel(const fs::path& wheel, AuditSummary audit);
+
+std::string format_record(const Record& record);
+
+/// A damaged record, or one of a newer format, is an Error that names `place`. Unknown keys are passed over.
+Record parse_record(std::string_view text, std::string_view place);
 
 }  // namespace wheelhouse

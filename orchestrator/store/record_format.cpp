@@ -1,4 +1,4 @@
-#include "store/record_format.hpp"
+#include "store/record.hpp"
 
 #include <nlohmann/json.hpp>
 
@@ -90,7 +90,7 @@ AuditSummary audit_from_json(const Json& json) {
 }
 
 Json wheel_to_json(const RecordedWheel& wheel) {
-  return {{"name", wheel.name},
+  return {{"name", wheel.name.text()},
           {"release", text_or_null(wheel.release)},
           {"sha256", wheel.sha256},
           {"size", wheel.size},
@@ -102,7 +102,7 @@ Json wheel_to_json(const RecordedWheel& wheel) {
 }
 
 RecordedWheel wheel_from_json(const Json& json) {
-  return {.name = WheelName::parse(read(json, "name")).file_name(),
+  return {.name = WheelName::parse(read(json, "name")),
           .release = read(json, "release"),
           .sha256 = read_sha256(json, "sha256"),
           .size = read_count(json, "size"),
@@ -119,11 +119,14 @@ Stack stack_from_json(const Json& json) {
 }
 
 Record record_from_json(const Json& json) {
-  Record record{.slot = {read_filled(json, "component"), read_filled(json, "arch"),
-                         read_filled(json, "python"), stack_from_json(json)},
+  Record record{.slot = {read_filled(json, "component"), CpuArch(read_filled(json, "arch")),
+                         PythonVersion::parse(read_filled(json, "python")), stack_from_json(json)},
                 .serial = read_count(json, "serial"),
-                .fingerprint = read_sha256(json, "fingerprint"),
+                .fingerprint = Fingerprint(read_sha256(json, "fingerprint")),
                 .inputs = read<Inputs>(json, "inputs"),
+                .coverage = json.contains("input_coverage") && read_count(json, "input_coverage") > 1
+                                ? InputCoverage::named_files
+                                : InputCoverage::sourced_scripts,
                 .ref = read(json, "ref"),
                 .origin = read(json, "origin"),
                 .commit = read(json, "commit"),
@@ -150,13 +153,14 @@ Record record_from_json(const Json& json) {
 std::string format_record(const Record& record) {
   Json json = {{"format", kFormat},
                {"component", record.slot.component},
-               {"arch", record.slot.arch},
-               {"python", record.slot.python},
+               {"arch", record.slot.arch.text()},
+               {"python", record.slot.python.text()},
                {"cuda", text_or_null(record.slot.stack.cuda)},
                {"torch", text_or_null(record.slot.stack.torch)},
                {"serial", record.serial},
-               {"fingerprint", record.fingerprint},
+               {"fingerprint", record.fingerprint.text()},
                {"inputs", record.inputs},
+               {"input_coverage", record.coverage},
                {"ref", record.ref},
                {"origin", record.origin},
                {"commit", text_or_null(record.commit)},

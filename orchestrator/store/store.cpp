@@ -6,8 +6,6 @@
 #include "os/environment.hpp"
 #include "os/files.hpp"
 #include "os/sha256.hpp"
-#include "store/directory_store.hpp"
-#include "store/github_store.hpp"
 
 namespace wheelhouse {
 namespace {
@@ -68,17 +66,5 @@ void Store::download(const Asset& asset, const fs::path& destination) {
   read(asset, [&](std::string_view piece) { file.write(piece); });
   file.commit();
 }
-
-std::unique_ptr<Store> open_store(const std::string& location) {
-  if (is_remote_store(location)) {
-    return std::make_unique<GitHubStore>(location.substr(GitHubStore::kPrefix.size()));
-  }
-  if (location.starts_with("http://") || location.starts_with("https://")) {
-    throw UsageError("--store takes a folder or github:OWNER/NAME, not a URL");
-  }
-  return std::make_unique<DirectoryStore>(location);
-}
-
-bool is_remote_store(std::string_view location) { return location.starts_with(GitHubStore::kPrefix); }
 
 }  // namespace wheelhouse

@@ -8,6 +8,7 @@
 
 #include "os/descriptor.hpp"
 #include "os/file_lock.hpp"
+#include "store/record.hpp"
 
 namespace wheelhouse {
 
@@ -71,6 +72,10 @@ class Store {
   /// Adds `file` under its own name, whole or not at all. Nothing if the release has that name already.
   [[nodiscard]] virtual std::optional<Asset> add(const std::string& tag, const fs::path& file) = 0;
 
+  /// Describes the wheels of a foreign release as records, which are not stored until they are adopted. It
+  /// gives nothing for a release that only holds copies, and is to be ignored.
+  std::function<std::optional<std::vector<Record>>(Store&, const StoredRelease&)> importer;
+
   void download(const Asset& asset, const fs::path& destination);
 
   // What these two had to download is kept in the user's cache.
@@ -79,9 +84,5 @@ class Store {
   /// Reads the file only if the store does not know.
   std::string sha256(const Asset& asset);
 };
-
-/// `location` is the value of --store.
-std::unique_ptr<Store> open_store(const std::string& location);
-bool is_remote_store(std::string_view location);
 
 }  // namespace wheelhouse

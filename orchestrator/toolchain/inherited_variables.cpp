@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "config/dialect.hpp"
 #include "os/text.hpp"
 
 namespace wheelhouse {
@@ -19,7 +20,7 @@ constexpr std::string_view kPassed =
 
 constexpr std::string_view kBuildSettings =
     "CC CXX CUDACXX CUDAHOSTCXX CUDAARCHS *FLAGS CPATH *_INCLUDE_PATH LIBRARY_PATH LD_RUN_PATH PYTHONPATH "
-    "CMAKE_* NVCC_* NVTE_* FLASH_ATT* SKBUILD_* SETUPTOOLS_* PIP_CONSTRAINT TORCH_CUDA_ARCH_LIST MAX_JOBS";
+    "CMAKE_* NVCC_* SKBUILD_* SETUPTOOLS_* PIP_CONSTRAINT TORCH_CUDA_ARCH_LIST MAX_JOBS";
 
 bool matches(const std::string& name, std::string_view patterns) {
   return std::ranges::any_of(split_words(patterns, " ,"), [&](const std::string& pattern) {
@@ -38,7 +39,7 @@ InheritedVariables sort_inherited_variables(const Environment& inherited) {
     } else if (request != inherited.end() && matches(name, request->second)) {
       variables.passed[name] = value;
       variables.kept_on_request.push_back(name);
-    } else if (matches(name, kBuildSettings) && !value.empty()) {
+    } else if ((matches(name, kBuildSettings) || matches(name, dialect().build_settings)) && !value.empty()) {
       variables.ignored_settings.push_back(name);
     }
   }

@@ -41,7 +41,7 @@ struct Progress::State {
   Descriptor log;
   OutputLines lines;
   Clock::time_point started = Clock::now();
-  bool on_terminal = stderr_is_terminal();
+  bool on_terminal = has_status_line();
 
   /// Guards `phase` and `done`, which the ticker reads.
   std::mutex mutex;
@@ -121,6 +121,7 @@ void Progress::start_phase(std::string_view phase) {
 void Progress::log(std::string_view output) {
   state_->log.write(output);
   for (const std::string& line : state_->lines.add(output)) {
+    detail(fmt::format("{}: | {}", state_->heading, line));
     if (auto done = work_done(line)) {
       const std::scoped_lock lock(state_->mutex);
       state_->done = std::move(*done);

@@ -4,7 +4,6 @@
 #include "os/sha256.hpp"
 #include "os/text.hpp"
 #include "toolchain/installer.hpp"
-#include "toolchain/torch.hpp"
 #include "wheel/record_file.hpp"
 
 namespace wheelhouse {

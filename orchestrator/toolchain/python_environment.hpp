@@ -1,6 +1,8 @@
 #pragma once
 
 #include <string>
+#include "config/config.hpp"
+#include "toolchain/installer.hpp"
 
 #include "host/python.hpp"
 #include "matrix/row.hpp"
@@ -30,5 +32,10 @@ PythonEnvironment private_environment(const fs::path& folder, const PythonEnviro
 /// without the build tools. Each file is a link of its own, so an installer that replaces a package leaves
 /// `from` as it is.
 void link_torch_into(const PythonEnvironment& environment, const fs::path& from);
+
+/// Installs the target's torch into the installer's environment: from `torch_index` unless that is empty,
+/// else from the default index if the build there is for the target's CUDA, else from torch's own index.
+/// Then imports it, and refuses one for another CUDA or C++ ABI.
+void install_torch(const Installer& installer, const Target& target, const std::string& torch_index);
 
 }  // namespace wheelhouse

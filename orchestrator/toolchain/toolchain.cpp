@@ -16,10 +16,10 @@ namespace wheelhouse {
 namespace {
 
 std::optional<Python> python_for(const Row& row) {
-  if (auto python = find_python(major_minor(row.target.python))) {
+  if (auto python = find_python(row.target.python)) {
     return python;
   }
-  return row.component.portable ? find_any_python() : std::nullopt;
+  return row.component.portable ? find_python({}) : std::nullopt;
 }
 
 std::string missing_python(const Row& row) {
@@ -144,20 +144,14 @@ std::optional<std::string> why_not_buildable(const Row& row) {
   return std::nullopt;
 }
 
-Toolchain prepare_toolchain(const Config& config, const Row& row, const fs::path& work_folder,
-                            Progress& progress) {
+Toolchain shared_toolchain(const Config& config, const Row& row, Progress& progress) {
   const auto python = python_for(row);
   if (!python) {
     throw Error("{}", missing_python(row));
   }
   const PythonEnvironment shared = shared_environment(config, row, *python, progress);
-  const PythonEnvironment own =
-      private_environment(fs::absolute(work_folder) / "venv", shared, *python, progress);
-
-  Toolchain toolchain{.python = own.python(),
-                      .work_folder = fs::absolute(work_folder),
+  Toolchain toolchain{.python = fs::absolute(shared.python()),
                       .shared_packages = fs::absolute(shared.site_packages()),
-                      .own_packages = own.site_packages(),
                       .versions = {{"python", python->version}}};
   if (row.component.requires_torch) {
     toolchain.versions["torch"] =
@@ -168,6 +162,18 @@ Toolchain prepare_toolchain(const Config& config, const Row& row, const fs::path
     add_cuda(toolchain, row, shared, progress);
   }
   prepend(toolchain.environment["PATH"], shared.bin());
+  return toolchain;
+}
+
+Toolchain prepare_toolchain(const Config& config, const Row& row, const fs::path& work_folder,
+                            Progress& progress) {
+  Toolchain toolchain = shared_toolchain(config, row, progress);
+  toolchain.work_folder = fs::absolute(work_folder);
+  const PythonEnvironment own =
+      private_environment(toolchain.work_folder / "venv", {toolchain.python.parent_path().parent_path()},
+                          python_for(row).value(), progress);
+  toolchain.python = own.python();
+  toolchain.own_packages = own.site_packages();
   prepend(toolchain.environment["PATH"], own.bin());
   toolchain.environment["VIRTUAL_ENV"] = own.folder;
   // A source with no git repository of its own must not take its version from the one around it.

@@ -30,6 +30,8 @@ struct Toolchain {
 /// Why this host cannot build the row, and what would help; nothing if it can.
 std::optional<std::string> why_not_buildable(const Row& row);
 
+/// What all rows of a stack and Python share. It has no work folder, and nothing may be installed into it.
+Toolchain shared_toolchain(const Config& config, const Row& row, Progress& progress);
 /// `work_folder` is the row's own, and the caller has locked it.
 Toolchain prepare_toolchain(const Config& config, const Row& row, const fs::path& work_folder,
                             Progress& progress);

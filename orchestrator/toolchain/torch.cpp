@@ -1,4 +1,4 @@
-#include "toolchain/torch.hpp"
+#include "toolchain/python_environment.hpp"
 
 #include <algorithm>
 

@@ -43,13 +43,13 @@ GpuArch parse_gpu_arch(const std::string& text) {
   return request.arch;
 }
 
-std::vector<GpuRequest> parse_gpu_list(std::string_view text) {
+GpuList parse_gpu_list(std::string_view text) {
   std::map<GpuArch, bool> wants_ptx;
   for (const std::string& item : split_words(text, ";, \t\r\n")) {
     const GpuRequest request = parse_request(item);
     wants_ptx[request.arch] |= request.with_ptx;
   }
-  std::vector<GpuRequest> requests;
+  GpuList requests;
   requests.reserve(wants_ptx.size());
   for (const auto& [arch, with_ptx] : wants_ptx) {
     requests.push_back({arch, with_ptx});
@@ -57,13 +57,12 @@ std::vector<GpuRequest> parse_gpu_list(std::string_view text) {
   return requests;
 }
 
-std::string format_gpu_list(const std::vector<GpuRequest>& requests) {
-  std::vector<std::string> items;
-  items.reserve(requests.size());
-  for (const GpuRequest& request : requests) {
-    items.push_back(request.arch.text() + (request.with_ptx ? "+PTX" : ""));
-  }
-  return join(items, ";");
+std::string format_gpu_list(const GpuList& requests) {
+  return join(collect(requests,
+                      [](const GpuRequest& request) {
+                        return request.arch.text() + (request.with_ptx ? "+PTX" : "");
+                      }),
+              ";");
 }
 
 std::string format_ptx_sources(const PtxSources& sources) {

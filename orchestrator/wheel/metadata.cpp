@@ -3,6 +3,7 @@
 #include <set>
 
 #include "os/text.hpp"
+#include "wheel/name.hpp"
 #include "wheel/zip_reader.hpp"
 
 namespace wheelhouse {
@@ -57,6 +58,10 @@ std::string dist_info_folder(const ZipReader& wheel) {
 std::string read_wheel_metadata(const fs::path& wheel) {
   const ZipReader zip(wheel);
   return zip.read(dist_info_folder(zip) + "/METADATA");
+}
+
+std::vector<std::string> required_packages(const fs::path& wheel) {
+  return collect(MetadataFields(read_wheel_metadata(wheel)).all("Requires-Dist"), requirement_name);
 }
 
 }  // namespace wheelhouse

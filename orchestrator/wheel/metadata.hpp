@@ -30,4 +30,7 @@ std::string dist_info_folder(const ZipReader& wheel);
 /// METADATA's exact bytes, as PEP 658 serves them.
 std::string read_wheel_metadata(const fs::path& wheel);
 
+/// The normalised names of the packages that it requires, under any marker.
+std::vector<std::string> required_packages(const fs::path& wheel);
+
 }  // namespace wheelhouse

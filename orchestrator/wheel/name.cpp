@@ -17,17 +17,16 @@ bool is_tag_field(const std::string& field) {
          is_made_of(field, "_.");
 }
 
-bool python_accepts(std::string_view python_version, const std::string& python_tag, const std::string& abi) {
-  const auto [major, minor] = split_once(python_version, ".");
-  const std::string exact = fmt::format("cp{}{}", major, minor);
-  const auto is_no_newer = [&, major = major, minor = minor](std::string_view kind) {
-    const std::string prefix = fmt::format("{}{}", kind, major);
+bool python_accepts(const PythonVersion& python, const std::string& python_tag, const std::string& abi) {
+  const std::string exact = fmt::format("cp{}{}", python.major(), python.minor());
+  const auto is_no_newer = [&](std::string_view kind) {
+    const std::string prefix = fmt::format("{}{}", kind, python.major());
     const auto needed =
         python_tag.starts_with(prefix) ? parse_unsigned(python_tag.substr(prefix.size())) : std::nullopt;
-    return needed && needed <= parse_unsigned(minor);
+    return needed && needed <= python.minor();
   };
   if (abi == "none") {
-    return python_tag == exact || python_tag == fmt::format("py{}", major) || is_no_newer("py");
+    return python_tag == exact || python_tag == fmt::format("py{}", python.major()) || is_no_newer("py");
   }
   return abi == "abi3" ? is_no_newer("cp") : abi == exact && python_tag == exact;
 }
@@ -49,6 +48,11 @@ std::string normalize_package_name(std::string_view name) {
     }
   }
   return normal;
+}
+
+std::string requirement_name(std::string_view requirement) {
+  const std::vector<std::string> words = split_words(requirement, " <>=!~;[(@");
+  return words.empty() ? "" : normalize_package_name(words.front());
 }
 
 WheelName WheelName::parse(std::string_view file_name) {
@@ -94,7 +98,7 @@ std::optional<WheelName> WheelName::try_parse(std::string_view file_name) {
   }
 }
 
-std::string WheelName::file_name() const {
+std::string WheelName::text() const {
   return fmt::format("{}-{}{}{}-{}-{}-{}.whl", distribution, version_text, build.empty() ? "" : "-", build,
                      python, abi, platform);
 }
@@ -120,17 +124,17 @@ std::optional<std::pair<uint64_t, std::string>> WheelName::build_rank() const {
   return {{parse_unsigned(build.substr(0, digits)).value(), build.substr(digits)}};
 }
 
-bool WheelName::fits_arch(std::string_view arch) const {
+bool WheelName::fits_arch(const CpuArch& arch) const {
   return std::ranges::any_of(split(platform, '.'), [&](const std::string& tag) {
     return tag == "any" || ((tag.starts_with("linux_") || tag.starts_with("manylinux")) &&
                             tag.ends_with(fmt::format("_{}", arch)));
   });
 }
 
-bool WheelName::fits_python(std::string_view python_version) const {
+bool WheelName::fits_python(const PythonVersion& series) const {
   for (const std::string& python_tag : split(python, '.')) {
     for (const std::string& abi_tag : split(abi, '.')) {
-      if (python_accepts(python_version, python_tag, abi_tag)) {
+      if (python_accepts(series, python_tag, abi_tag)) {
         return true;
       }
     }

@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "wheel/platform.hpp"
 #include "wheel/version.hpp"
 
 namespace wheelhouse {
@@ -14,8 +15,10 @@ namespace wheelhouse {
 bool is_valid_package_name(std::string_view name);
 /// PEP 503: lower case, with each run of `-_.` as one `-`.
 std::string normalize_package_name(std::string_view name);
+/// The normalised package of "name[extra] >= 1.0; marker".
+std::string requirement_name(std::string_view requirement);
 
-/// The fields of a wheel's file name, spelt as they were, so that `file_name()` gives the same text back.
+/// The fields of a wheel's file name, spelt as they were, so that `text()` gives the same text back.
 struct WheelName {
   std::string distribution;
   std::string version_text;
@@ -30,7 +33,8 @@ struct WheelName {
   static WheelName parse(std::string_view file_name);
   static std::optional<WheelName> try_parse(std::string_view file_name);
 
-  std::string file_name() const;
+  std::string text() const;
+  bool operator==(const WheelName&) const = default;
   std::string package() const { return normalize_package_name(distribution); }
 
   /// Every "python-abi-platform" that the dotted sets stand for, sorted.
@@ -39,10 +43,10 @@ struct WheelName {
   std::optional<std::pair<uint64_t, std::string>> build_rank() const;
 
   bool fits_any_platform() const { return platform == "any"; }
-  /// Whether it is for Linux on this CPU, spelt as by `uname -m`.
-  bool fits_arch(std::string_view arch) const;
-  /// Whether CPython of this "X.Y" accepts its Python and ABI tags.
-  bool fits_python(std::string_view python_version) const;
+  /// Whether it is for Linux on this CPU.
+  bool fits_arch(const CpuArch& arch) const;
+  /// Whether this CPython accepts its Python and ABI tags.
+  bool fits_python(const PythonVersion& series) const;
 };
 
 }  // namespace wheelhouse

@@ -2,8 +2,6 @@
 
 #include <openssl/evp.h>
 
-#include <array>
-
 #include "os/error.hpp"
 #include "os/text.hpp"
 
@@ -29,16 +27,7 @@ std::string take_field(std::string_view& text) {
   return field;
 }
 
-const EVP_MD* algorithm_of(std::string_view hash) {
-  const std::string name = replace_all(split_once(hash, "=").first, "_", "-");
-  const EVP_MD* algorithm = EVP_get_digestbyname(name.c_str());
-  return algorithm != nullptr && EVP_MD_get_size(algorithm) >= 32 ? algorithm : nullptr;
-}
-
-/// Some build tools pad the digest, or use the plain alphabet.
-std::string canonical_base64(std::string_view text) {
-  return replace_all(replace_all(split_once(text, "=").first, "+", "-"), "/", "_");
-}
+std::string algorithm_of(std::string_view hash) { return replace_all(split_once(hash, "=").first, "_", "-"); }
 
 }  // namespace
 
@@ -59,27 +48,13 @@ void for_each_record_row(std::string_view text, const std::function<void(const R
   }
 }
 
-bool RecordHash::is_strong(std::string_view hash) { return algorithm_of(hash) != nullptr; }
+bool RecordHash::is_strong(std::string_view hash) {
+  const EVP_MD* algorithm = EVP_get_digestbyname(algorithm_of(hash).c_str());
+  return algorithm != nullptr && EVP_MD_get_size(algorithm) >= 32;
+}
 
+// Some build tools pad the digest, or use the plain alphabet.
 RecordHash::RecordHash(std::string_view strong_hash)
-    : expected_(canonical_base64(split_once(strong_hash, "=").second)),
-      context_(EVP_MD_CTX_new(), EVP_MD_CTX_free) {
-  if (!context_ || EVP_DigestInit_ex(context_.get(), algorithm_of(strong_hash), nullptr) != 1) {
-    throw Error("OpenSSL cannot compute {}; check its configuration", split_once(strong_hash, "=").first);
-  }
-}
-
-void RecordHash::update(std::string_view bytes) {
-  EVP_DigestUpdate(context_.get(), bytes.data(), bytes.size());
-}
-
-bool RecordHash::matches() {
-  std::array<unsigned char, EVP_MAX_MD_SIZE> digest{};
-  std::array<unsigned char, size_t{2} * EVP_MAX_MD_SIZE> encoded{};
-  unsigned size = 0;
-  EVP_DigestFinal_ex(context_.get(), digest.data(), &size);
-  const int length = EVP_EncodeBlock(encoded.data(), digest.data(), static_cast<int>(size));
-  return size != 0 && canonical_base64(std::string(encoded.begin(), encoded.begin() + length)) == expected_;
-}
+    : Digest(algorithm_of(strong_hash)), expected_(url_safe_base64(split_once(strong_hash, "=").second)) {}
 
 }  // namespace wheelhouse

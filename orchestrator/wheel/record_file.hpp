@@ -1,11 +1,10 @@
 #pragma once
 
 #include <functional>
-#include <memory>
 #include <string>
 #include <string_view>
 
-struct evp_md_ctx_st;
+#include "os/sha256.hpp"
 
 namespace wheelhouse {
 
@@ -21,20 +20,18 @@ struct RecordRow {
 void for_each_record_row(std::string_view text, const std::function<void(const RecordRow&)>& visit);
 
 /// Compares a stream of bytes with a RECORD row's hash.
-class RecordHash {
+class RecordHash : public Digest {
  public:
   /// Whether its algorithm is SHA-256 or a stronger one.
   static bool is_strong(std::string_view hash);
 
   explicit RecordHash(std::string_view strong_hash);
 
-  void update(std::string_view bytes);
   /// Call it once, at the end.
-  bool matches();
+  bool matches() { return base64() == expected_; }
 
  private:
   std::string expected_;
-  std::unique_ptr<evp_md_ctx_st, void (*)(evp_md_ctx_st*)> context_;
 };
 
 }  // namespace wheelhouse

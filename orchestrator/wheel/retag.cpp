@@ -67,7 +67,7 @@ fs::path retag_wheel(const fs::path& wheel, const std::string& build_tag, const 
 
   WheelName name = WheelName::parse(wheel.filename().string());
   name.build = build_tag;
-  fs::path copy = folder / name.file_name();
+  fs::path copy = folder / name.text();
   make_folders(folder);
   remove_tree(copy);
   // libzip writes a new file and renames it over this one, so a link leaves the original as it is.

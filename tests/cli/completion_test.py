@@ -32,7 +32,7 @@ SHELLS = {
 # What is typed before Tab, and what Tab adds.
 CASES = [
     ("rel", "ease-meta"),
-    ("--ver", "sion"),
+    ("--vers", "ion"),
     ("help pub", "lish"),
     ("plan --js", "on"),
     ("plan --component a", "pex"),

@@ -72,7 +72,7 @@ components:
   const Component& a = config.components[0].component;
   EXPECT_THAT(a.sources, ElementsAre("kernels"));
   EXPECT_TRUE(!a.requires_torch && !a.requires_cuda && a.portable && a.world_agnostic);
-  const Settings& x86 = config.components[0].settings_by_arch.at("x86_64");
+  const Settings& x86 = config.components[0].settings_by_arch.at(CpuArch::x86_64());
   EXPECT_THAT(x86.wheel_packages, ElementsAre("a", "b-b"));
   EXPECT_THAT(x86.imports, ElementsAre("a.ops"));
   EXPECT_EQ(x86.max_glibc, "2.30");
@@ -81,7 +81,7 @@ components:
   EXPECT_EQ(x86.build_timeout, 90min);
   EXPECT_EQ(x86.extra_env.at(0).value, "TRUE");
   EXPECT_EQ(x86.extra_env.at(1).value, " padded ");
-  const Settings& arm = config.components[0].settings_by_arch.at("aarch64");
+  const Settings& arm = config.components[0].settings_by_arch.at(CpuArch::aarch64());
   EXPECT_EQ(arm.max_jobs, 1);
   EXPECT_EQ(arm.shards, 2);
   EXPECT_TRUE(arm.extra_env.empty());

@@ -24,7 +24,7 @@ VALUES = [
 ]
 
 # What the schema cannot know: it depends on another entry, or on how a number was typed.
-BETWEEN_ENTRIES = re.compile("no entry of build_matrix|does not fit in the job")
+BETWEEN_ENTRIES = re.compile("no entry of build_matrix|does not fit in the job|there is no component")
 VERSION_KEYS = re.compile("cuda|python|torch|max_glibc")
 
 
@@ -57,7 +57,7 @@ def test_the_schema_is_one_and_has_the_readers_keys():
         (ROOT / "orchestrator/config/schema.cpp").read_text(),
     )
     maps = [SCHEMA, *SCHEMA["definitions"].values()]
-    assert {key for one in maps for key in one.get("properties", ())} == set(known)
+    assert {key for one in maps for key in one.get("properties", ())} == {*known, "verl_reference_versions"}
 
 
 @pytest.mark.parametrize(

@@ -198,3 +198,17 @@ def test_a_versions_file_below_the_top_of_the_repository(repository, actions):
     repository.run("workflows", cwd=inner)
     only(actions.push(), "build-demo.yml")
     assert installed(repository, actions) == "first"
+
+
+def test_a_required_component_is_published_first_and_built_once(repository, actions):
+    required = repository.add_component("zlib_like")
+    script = (repository.folder / "build_scripts/plain.sh").read_text()
+    repository.run.write("build_scripts/linked.sh", f"python -c 'import zlib_like' || exit\n{script}")
+    repository.change(builder="linked", build_requires=["zlib_like"])
+    repository.run("workflows")
+    for run in actions.push().values():
+        assert run.result == "success", run.log()
+    required.commit("second")
+    daily = actions.schedule("daily.yml")
+    assert daily.result == "success", daily.log()
+    assert repository.counter.read_text().split() == ["zlib_like", "demo"] * 2

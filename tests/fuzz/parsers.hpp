@@ -44,7 +44,7 @@ inline size_t version(std::string_view bytes) {
 
 inline size_t wheel_name(std::string_view bytes) {
   const WheelName name = WheelName::parse(bytes);
-  require(name.file_name() == bytes && !contains(bytes, "/"));
+  require(name.text() == bytes && !contains(bytes, "/"));
   require(is_valid_package_name(name.package()) && normalize_package_name(name.package()) == name.package());
   require(name.build_rank().has_value() != name.build.empty());
   require(!name.fits_any_platform() || name.fits_arch("x86_64"));

@@ -5,8 +5,6 @@
 #include "host/cached_folder.hpp"
 #include "host/cuda_toolkit.hpp"
 #include "host/machine.hpp"
-#include "host/pip_settings.hpp"
-#include "host/python.hpp"
 #include "host/uv.hpp"
 #include "os/files.hpp"
 #include "os/temporary_folder.hpp"
@@ -43,29 +41,9 @@ class Host : public testing::Test {
     fs::permissions(folder / path, fs::perms::owner_all);
   }
 
-  void add_python(const fs::path& path, std::string_view version, std::string_view has_headers) const {
-    add_script(path, fmt::format("echo $0; echo {}; echo {}", version, has_headers));
-  }
-
   Environment saved = current_environment();
   TemporaryFolder folder;
 };
-
-TEST_F(Host, ABrokenShimDoesNotHideThePythonBehindIt) {
-  add_script("bin/python3.99", "echo 'pyenv: python3.99: command not found' >&2; exit 127");
-  EXPECT_FALSE(find_python("3.99"));
-  add_python(".pyenv/versions/3.99.1/bin/python3.99", "3.99.1", "True");
-  EXPECT_EQ(find_python("3.99")->program, folder / ".pyenv/versions/3.99.1/bin/python3.99");
-}
-
-TEST_F(Host, APythonMustBeWhatItsNameSaysAndShouldHaveHeaders) {
-  add_python("bin/python3.98", "3.9.8", "True");
-  EXPECT_FALSE(find_python("3.98"));
-  add_python("bin/python3.99", "3.99.2", "False");
-  EXPECT_EQ(find_python("3.99")->version, "3.99.2");
-  add_python(".local/share/uv/python/cpython-3.99.1/bin/python3.99", "3.99.1", "True");
-  EXPECT_EQ(find_python("3.99")->version, "3.99.1");
-}
 
 TEST_F(Host, AToolkitMustMatchTheVersionAndHaveTheHeaders) {
   add_script("cuda/bin/nvcc", "echo 'Cuda compilation tools, release 99.1, V99.1.88'");

@@ -71,9 +71,9 @@ TEST(ProjectSurvey, ReadsTheNameOnlyWhereItIsCertain) {
 }
 
 TEST(ProjectMetadata, JudgesAPythonByAllItsMicroVersions) {
-  EXPECT_TRUE(admits_python(">=3.10.4", "3.10"));
-  EXPECT_TRUE(admits_python("", "3.10"));
-  EXPECT_FALSE(admits_python(">=3.9, <3.13", "3.13"));
+  EXPECT_TRUE(admits_python(">=3.10.4", PythonVersion::parse("3.10")));
+  EXPECT_TRUE(admits_python("", PythonVersion::parse("3.10")));
+  EXPECT_FALSE(admits_python(">=3.9, <3.13", PythonVersion::parse("3.13")));
 }
 
 }  // namespace

@@ -41,7 +41,7 @@ TEST(Release, TheTagHoldsTheSanitisedRef) {
 
 TEST(Release, TheTitleHasTheRawRefAndEveryRowOfTheTag) {
   const Config config = config_with("release/2.8");
-  EXPECT_EQ(release_title(config, all_rows(config).at(2)),
+  EXPECT_EQ(release_of(config, all_rows(config).at(2)).title(),
             "a release/2.8 - cu13.0.2 py3.12 torch2.11.0; aarch64 cu13.2.2 py3.12 torch2.13.0");
 }
 

@@ -5,7 +5,6 @@
 #include <future>
 
 #include "net/http_url.hpp"
-#include "net/retry.hpp"
 #include "os/files.hpp"
 #include "os/interrupt.hpp"
 #include "os/process.hpp"

@@ -50,7 +50,7 @@ TEST(Files, AFullDiskIsAnErrorThatNamesTheFile) {
 TEST(Sha256, MatchesTheStandardsExample) {
   Sha256 digest;
   digest.update("abc");
-  EXPECT_EQ(digest.hex(), "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad");
+  EXPECT_EQ(sha256_of("abc"), "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad");
   EXPECT_EQ(digest.base64(), "ungWv48Bz-pBQUDeXa4iI7ADYaOWF3qctBD_YfIAFa0");
 }
 

@@ -3,7 +3,7 @@
 #include "os/sha256.hpp"
 #include "source/fixture.hpp"
 #include "source/project_page.hpp"
-#include "source/unpack.hpp"
+#include "source/sdist.hpp"
 #include "support/loopback_server.hpp"
 
 namespace wheelhouse {

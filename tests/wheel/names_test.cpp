@@ -72,7 +72,7 @@ TEST(Specifiers, AStrictBoundLeavesOutItsOwnPreAndPostReleases) {
 TEST(WheelName, KeepsItsSpellingAndExpandsItsTags) {
   const char* text = "Flash.Attn-2.8+cxx11abiTRUE-9z-py2.py3-none-linux_x86_64.whl";
   const WheelName name = WheelName::parse(text);
-  EXPECT_EQ(name.file_name(), text);
+  EXPECT_EQ(name.text(), text);
   EXPECT_EQ(name.package(), "flash-attn");
   EXPECT_THAT(name.tags(), ElementsAre("py2-none-linux_x86_64", "py3-none-linux_x86_64"));
   EXPECT_LT(name.build_rank(), WheelName::parse("a-1-10-py3-none-any.whl").build_rank());
@@ -90,12 +90,13 @@ TEST(WheelName, SaysWhatIsWrong) {
 
 TEST(WheelName, KnowsWhereItInstalls) {
   const WheelName stable = WheelName::parse("a-1-cp39-abi3-manylinux_2_28_aarch64.whl");
-  EXPECT_TRUE(stable.fits_python("3.12"));
-  EXPECT_FALSE(stable.fits_python("3.8"));
-  EXPECT_TRUE(stable.fits_arch("aarch64"));
-  EXPECT_FALSE(stable.fits_arch("x86_64"));
-  EXPECT_FALSE(WheelName::parse("a-1-cp313-cp313t-linux_x86_64.whl").fits_python("3.13"));
-  EXPECT_FALSE(WheelName::parse("a-1-py3-none-macosx_11_0_x86_64.whl").fits_arch("x86_64"));
+  EXPECT_TRUE(stable.fits_python(PythonVersion::parse("3.12")));
+  EXPECT_FALSE(stable.fits_python(PythonVersion::parse("3.8")));
+  EXPECT_TRUE(stable.fits_arch(CpuArch("aarch64")));
+  EXPECT_FALSE(stable.fits_arch(CpuArch("x86_64")));
+  EXPECT_FALSE(
+      WheelName::parse("a-1-cp313-cp313t-linux_x86_64.whl").fits_python(PythonVersion::parse("3.13")));
+  EXPECT_FALSE(WheelName::parse("a-1-py3-none-macosx_11_0_x86_64.whl").fits_arch(CpuArch("x86_64")));
 }
 
 TEST(GpuList, HasOneSpellingAndDropsNothing) {

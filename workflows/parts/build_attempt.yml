@@ -15,11 +15,12 @@ steps:
       path: ${{ runner.temp }}/earlier
   - id: build
     name: Build
+    <<sibling_environment>>
     run: |
       status=0
       <<wheelhouse>> build --revision "$REVISION" --fingerprint "$FINGERPRINT" --out "$RUNNER_TEMP/built" \
         --cache-in "$RUNNER_TEMP/earlier" --cache-out .wheelhouse/objects \
-        <<parts/row_filter.txt>> || status=$?
+        <<sibling_store>><<parts/row_filter.txt>> || status=$?
       if [ -n "$(ls -A .wheelhouse/objects)" ]; then
         echo "has_objects=true" >>"$GITHUB_OUTPUT"
       fi

@@ -1,5 +1,5 @@
-needs: program
-if: ${{ !cancelled() && needs.program.outputs.artifact }}
+needs: <<needs>>
+if: ${{ !cancelled() && needs.program.outputs.artifact<<condition>> }}
 uses: ./.github/workflows/_component.yml <<parts/local_call.txt>>
 permissions:
   contents: write # for the job that publishes, and no other

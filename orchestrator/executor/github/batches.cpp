@@ -1,7 +1,6 @@
 #include "executor/github/batches.hpp"
 
 #include <algorithm>
-#include <map>
 #include <nlohmann/json.hpp>
 #include <numeric>
 
@@ -26,24 +25,19 @@ std::vector<size_t> one_to(size_t count) {
   return numbers;
 }
 
-/// Rows with the same name here differ only in Python, and can use each other's objects.
-std::string objects_name(const Row& row) {
-  return replace_all(row.id(), "-py" + major_minor(row.target.python) + "-", "-");
-}
-
-Json job_of(const ResolvedRow& resolved) {
+Json job_of(const ResolvedRow& resolved, size_t shards) {
   const Row& row = resolved.row;
   return {{"id", row.id()},
           {"component", row.component.name},
-          {"arch", row.target.arch},
-          {"python", row.target.python},
+          {"arch", row.target.arch.text()},
+          {"python", row.target.python.text()},
           {"cuda", row.target.cuda},
           {"torch", row.target.torch},
           {"revision", resolved.source.revision},
-          {"fingerprint", resolved.fingerprint},
+          {"fingerprint", resolved.fingerprint.text()},
           {"objects", objects_name(row)},
-          {"shard_count", row.settings.shards},
-          {"shards", one_to(row.settings.shards)},
+          {"shard_count", shards},
+          {"shards", one_to(shards)},
           {"runs_on", row.settings.runs_on},
           {"timeout_minutes", row.settings.job_timeout_minutes}};
 }
@@ -52,24 +46,30 @@ Json job_of(const ResolvedRow& resolved) {
 
 Batches::Batches(const std::vector<Step>& steps) {
   std::vector<std::vector<std::string>> groups;
-  std::map<std::string, std::string> first_python;
+  const JobGraph graph(steps, {.goal = JobKind::build, .has_many_machines = true});
+  const std::vector<Job>& jobs = graph.jobs();
+  // A batch can wait only for its own jobs.
+  size_t first_of_batch = 0;
   size_t characters = 0;
-  for (const Step& step : steps) {
-    if (step.action != Action::build) {
+  for (size_t index = 0; index < jobs.size(); ++index) {
+    // A job takes the rows that it requires from the store, where their own workflow has put them.
+    const Step& step = steps[jobs[index].step];
+    if (jobs[index].kind != JobKind::build || !step.resolved.is_chosen) {
       continue;
     }
-    const Row& row = step.resolved.row;
-    Json job = job_of(step.resolved);
-    const size_t size = ascii_line(job).size() + row.id().size() + kRoomToFollow;
+    const auto is_shard = [&](size_t other) { return jobs[other].kind == JobKind::shard; };
+    Json job =
+        job_of(step.resolved, std::max<size_t>(1, std::ranges::count_if(jobs[index].follows, is_shard)));
+    const size_t size = ascii_line(job).size() + step.row().id().size() + kRoomToFollow;
     if (groups.empty() || groups.back().size() == kMostMatrixJobs || characters + size > kMostCharacters) {
       groups.emplace_back();
-      first_python.clear();
+      first_of_batch = index;
       characters = 0;
     }
-    // A row without CUDA has too little to reuse to be worth the wait.
-    if (const auto [first, is_first] = first_python.emplace(objects_name(row), row.id());
-        !is_first && row.component.requires_cuda) {
-      job["follows"] = first->second;
+    for (const size_t earlier : jobs[index].follows) {
+      if (!is_shard(earlier) && earlier >= first_of_batch) {
+        job["follows"] = steps[jobs[earlier].step].row().id();
+      }
     }
     characters += size;
     groups.back().push_back(ascii_line(job));

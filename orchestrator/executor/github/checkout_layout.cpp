@@ -1,7 +1,8 @@
 #include "executor/github/checkout_layout.hpp"
 
-#include "config/builder_files.hpp"
+#include "config/find_builder.hpp"
 #include "os/text.hpp"
+#include "source/builder_files.hpp"
 #include "source/folder_source.hpp"
 #include "source/git_address.hpp"
 #include "source/paths.hpp"
@@ -21,9 +22,8 @@ fs::path repository_top(const fs::path& start) {
 
 std::vector<fs::path> files_behind(const Config& config, const Row& row) {
   const auto builder = find_builder(config.root, row.settings.builder);
-  std::vector<fs::path> files = builder
-                                    ? with_sourced_files(config.root, builder->path)
-                                    : std::vector{fs::path(kBuilderFolder) / (row.settings.builder + ".sh")};
+  std::vector<fs::path> files{builder.value_or(fs::path(kBuilderFolder) / (row.settings.builder + ".sh"))};
+  std::ranges::copy(BuilderFiles(config, files.front()).files, std::back_inserter(files));
   files.insert(files.end(), row.settings.patches.begin(), row.settings.patches.end());
   if (submodule_of(config, row)) {
     files.emplace_back(".gitmodules");
@@ -45,7 +45,7 @@ bool CheckoutLayout::holds_program() const {
 
 std::set<std::string> CheckoutLayout::watched_paths(const std::vector<Row>& rows) const {
   std::set<std::string> patterns = {from_top(config_.file)};
-  std::set<std::pair<std::string, std::string>> seen;
+  std::set<std::pair<std::string, CpuArch>> seen;
   for (const Row& row : rows) {
     // Settings differ only by arch.
     if (!seen.emplace(row.component.name, row.target.arch).second) {
@@ -58,11 +58,13 @@ std::set<std::string> CheckoutLayout::watched_paths(const std::vector<Row>& rows
         patterns.insert(literal_pattern(from_top(link.parent_path() / fs::read_symlink(link))));
       }
     }
+    std::vector<fs::path> folders(row.settings.inputs.begin(), row.settings.inputs.end());
     if (source_kind(config_, row) == SourceKind::folder) {
-      for (const fs::path& folder : source_folders(row)) {
-        const fs::path pattern = literal_pattern(from_top(folder));
-        patterns.insert((fs::is_regular_file(config_.root / folder) ? pattern : pattern / "**").string());
-      }
+      std::ranges::copy(source_folders(row), std::back_inserter(folders));
+    }
+    for (const fs::path& folder : folders) {
+      const fs::path pattern = literal_pattern(from_top(folder));
+      patterns.insert((fs::is_regular_file(config_.root / folder) ? pattern : pattern / "**").string());
     }
   }
   return patterns;

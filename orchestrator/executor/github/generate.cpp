@@ -6,6 +6,7 @@
 #include "executor/github/batches.hpp"
 #include "executor/github/checkout_layout.hpp"
 #include "executor/github/templates.hpp"
+#include "jobs/resolver.hpp"
 #include "os/files.hpp"
 #include "os/text.hpp"
 #include "toolchain/cuda_wheels.hpp"
@@ -18,22 +19,17 @@ constexpr std::string_view kFolder = ".github/workflows";
 constexpr std::string_view kUsualFile = "versions.yaml";
 constexpr std::string_view kConfigOption = "--config ./";
 
-std::string inline_list(std::vector<std::string> items) {
-  std::ranges::transform(items, items.begin(), single_quoted);
-  return fmt::format("[{}]", join(items, ", "));
+std::string inline_list(const std::vector<std::string>& items) {
+  return fmt::format("[{}]", join(collect(items, single_quoted), ", "));
 }
 
 std::string block_list(const std::set<std::string>& items) {
-  std::vector<std::string> lines;
-  std::ranges::transform(items, std::back_inserter(lines),
-                         [](const auto& item) { return "- " + single_quoted(item); });
-  return join(lines, "\n");
+  return join(collect(items, [](const auto& item) { return "- " + single_quoted(item); }), "\n");
 }
 
-std::string choices(const std::vector<Row>& rows, std::string Target::* field) {
-  std::vector<Target> targets;
-  std::ranges::transform(rows, std::back_inserter(targets), &Row::target);
-  std::vector<std::string> values = values_of(targets, field);
+std::string choices(const std::vector<Row>& rows, MatrixAxis axis) {
+  const std::vector<Target> targets = collect(rows, &Row::target);
+  std::vector<std::string> values = values_of(targets, axis);
   values.insert(values.begin(), "all");
   return inline_list(values);
 }
@@ -43,7 +39,7 @@ std::string other_program_runners(const std::vector<Row>& rows) {
   nlohmann::json runners = nlohmann::json::array();
   std::set<std::string> seen = {"x86_64"};
   for (const Row& row : rows) {
-    if (const std::string& arch = row.target.arch; seen.insert(arch).second) {
+    if (const std::string& arch = row.target.arch.text(); seen.insert(arch).second) {
       const std::vector<std::string> hosted = {"ubuntu-24.04-arm"};
       runners.push_back({{"arch", arch}, {"runs_on", arch == "aarch64" ? hosted : row.settings.runs_on}});
     }
@@ -77,17 +73,23 @@ TemplateValues repository_values(const Config& config, const CheckoutLayout& lay
   };
   values["program_source"] = render_template(
       !has_url && layout.holds_program() ? "parts/checkout.yml" : "parts/fetch_program_source.yml", values);
+  // Only a build with siblings has a use for the store, and so for the token.
+  const bool has_siblings = config.components.size() > 1;
+  values["sibling_store"] = has_siblings ? R"(--store "github:$GITHUB_REPOSITORY" )" : "";
+  values["sibling_token"] = has_siblings ? "GITHUB_TOKEN: ${{ github.token }}" : "";
+  values["sibling_environment"] = has_siblings ? "env:\n  " + values["sibling_token"] : "";
   values["runner_setup"] =
       github.runner_setup.empty() ? "" : render_template("parts/runner_setup.yml", values);
   return values;
 }
 
-void set_row_values(TemplateValues& values, const std::vector<Row>& rows) {
-  values["arch_choices"] = choices(rows, &Target::arch);
-  values["python_choices"] = choices(rows, &Target::python);
-  values["cuda_choices"] = choices(rows, &Target::cuda);
-  values["torch_choices"] = choices(rows, &Target::torch);
-  values["other_program_runners"] = other_program_runners(rows);
+void set_row_values(TemplateValues& values, const std::vector<Row>& rows,
+                    const std::vector<Row>& with_required) {
+  values["arch_choices"] = choices(rows, MatrixAxis::arch);
+  values["python_choices"] = choices(rows, MatrixAxis::python);
+  values["cuda_choices"] = choices(rows, MatrixAxis::cuda);
+  values["torch_choices"] = choices(rows, MatrixAxis::torch);
+  values["other_program_runners"] = other_program_runners(with_required);
 }
 
 std::vector<std::string> workflow_warnings(const Config& config, const CheckoutLayout& layout,
@@ -111,10 +113,27 @@ std::vector<std::string> workflow_warnings(const Config& config, const CheckoutL
   return warnings;
 }
 
+/// How many builds must have ended, one after the other, before the last build of each component can start.
+std::map<std::string, size_t> stages_of(const Config& config, const std::vector<Row>& rows) {
+  const std::vector<Step> steps = judge_rows(Resolver(config).resolve_what_is_here(rows), Catalog());
+  const JobGraph graph(steps, {.goal = JobKind::build});
+  std::map<std::string, size_t> stages;
+  for (const Job& job : graph.jobs()) {
+    size_t& stage = stages[steps[job.step].row().component.name];
+    for (const size_t need : job.needs) {
+      stage = std::max(stage, stages[steps[graph.jobs()[need].step].row().component.name] + 1);
+    }
+  }
+  return stages;
+}
+
 class Generator {
  public:
   explicit Generator(const Config& config)
-      : layout_(config), rows_(all_rows(config)), values_(repository_values(config, layout_)) {
+      : config_(config),
+        layout_(config),
+        rows_(all_rows(config)),
+        values_(repository_values(config, layout_)) {
     workflows_.folder = workflow_folder(config);
     workflows_.warnings = workflow_warnings(config, layout_, rows_);
   }
@@ -142,18 +161,42 @@ class Generator {
           "the daily workflow can start {} components, and there are {}; spread them over two repositories",
           kMostMatrixJobs, rows_by_component.size());
     }
-    std::vector<std::string> names;
+    const std::map<std::string, size_t> stages = stages_of(config_, rows_);
     for (const auto& [name, rows] : rows_by_component) {
       const std::string file = fmt::format("build-{}.yml", name);
-      names.push_back(name);
+      const std::vector<Row> with_required = with_required_rows(config_, rows);
       values_["component"] = name;
-      set_row_values(values_, rows);
-      watch(rows, file);
+      set_row_values(values_, rows, with_required);
+      // A trial publishes nothing, so its jobs build what they require themselves.
+      set_stages(stages, with_required,
+                 fmt::format(" && ({})", render_template("parts/publishes.txt", values_)));
+      watch(with_required, file);
       add_as(file, "build-component.yml");
     }
-    values_["components"] = inline_list(names);
-    set_row_values(values_, rows_);
+    set_row_values(values_, rows_, rows_);
+    set_stages(stages, rows_, "");
     add({"_component.yml", "_batch.yml", "_row.yml", "daily.yml", "release.yml", "build-all.yml"});
+  }
+
+  /// Each stage of the rows' components but the last gets a job, which the next one waits for.
+  void set_stages(const std::map<std::string, size_t>& stages, const std::vector<Row>& rows,
+                  const std::string& condition) {
+    std::map<size_t, std::set<std::string>> components;
+    for (const Row& row : rows) {
+      components[stages.at(row.component.name)].insert(row.component.name);
+    }
+    values_["earlier_stages"] = "";
+    values_["needs"] = "program";
+    for (const auto& [stage, names] : components) {
+      const bool is_last = stage == components.rbegin()->first;
+      values_["components"] = inline_list({names.begin(), names.end()});
+      values_["stage"] = is_last ? "component" : fmt::format("stage{}", stage + 1);
+      values_["condition"] = is_last ? "" : condition;
+      if (!is_last) {
+        values_["earlier_stages"] += render_template("parts/stage_job.yml", values_) + "\n";
+        values_["needs"] = fmt::format("[program, {}]", values_["stage"]);
+      }
+    }
   }
 
   void watch(const std::vector<Row>& rows, std::string_view workflow_files) {
@@ -174,6 +217,7 @@ class Generator {
                     render_template(template_name, values_));
   }
 
+  const Config& config_;
   CheckoutLayout layout_;
   std::vector<Row> rows_;
   TemplateValues values_;

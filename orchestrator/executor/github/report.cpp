@@ -1,4 +1,4 @@
-#include "executor/github/report.hpp"
+#include "executor/github/steps.hpp"
 
 #include <fcntl.h>
 
@@ -14,7 +14,7 @@ namespace {
 
 using Json = nlohmann::json;
 
-/// verl-wheelhouse's too, so that an open pull request keeps its one comment.
+/// It must stay, so that an open pull request keeps its one comment.
 constexpr std::string_view kCommentMark = "<!-- wheelhouse-build-plan -->";
 // A little under GitHub's 65,536 characters and 1 MiB.
 constexpr size_t kLongestComment = 65'000;

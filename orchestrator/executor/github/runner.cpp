@@ -1,4 +1,4 @@
-#include "executor/github/runner.hpp"
+#include "executor/github/steps.hpp"
 
 #include <sys/sysinfo.h>
 

@@ -6,6 +6,8 @@
 
 #include "os/embedded_files.hpp"
 
+// Mustache would not do: its library here does not indent what it fills in, and YAML depends on that.
+
 namespace wheelhouse {
 
 /// The files of workflows/.

@@ -1,8 +1,8 @@
 #include "executor/github/write.hpp"
 
 #include <algorithm>
-#include <array>
 
+#include "compat/importer.hpp"
 #include "os/atomic_file.hpp"
 #include "os/console.hpp"
 #include "os/files.hpp"
@@ -12,12 +12,6 @@ namespace wheelhouse {
 namespace {
 
 using Kind = WorkflowChange::Kind;
-
-bool is_verl_workflow(const fs::path& file, std::string_view text) {
-  static constexpr std::array kTools = {"ci/generate_matrix.py", "ci/release_meta.py", "ci/build_index.py"};
-  return file.filename() == "_ensure_release.yml" ||
-         std::ranges::any_of(kTools, [&](const char* tool) { return contains(text, tool); });
-}
 
 std::vector<fs::path> workflow_files(const fs::path& folder) {
   std::vector<fs::path> files = fs::exists(folder) ? list_folder(folder) : std::vector<fs::path>();
@@ -45,12 +39,12 @@ void refuse_foreign_files(const std::vector<WorkflowChange>& changes) {
 }  // namespace
 
 std::string WorkflowChange::describe() const {
-  const char* fault = "is missing";
+  std::string fault = "is missing";
   if (kind == Kind::update) {
     fault = is_foreign ? "has the name of a generated workflow" : "is out of date";
   } else if (kind == Kind::remove) {
-    fault =
-        is_foreign ? "is verl-wheelhouse's, and would run beside the generated ones" : "is no longer needed";
+    fault = is_foreign ? fmt::format("is {}'s, and would run beside the generated ones", kOtherTool)
+                       : "is no longer needed";
   }
   return fmt::format("{} {}", display_path(file), fault);
 }
@@ -76,7 +70,7 @@ std::vector<WorkflowChange> workflow_changes(const Workflows& workflows) {
       continue;
     }
     if (const std::string text = read_file(file);
-        is_generated_workflow(text) || is_verl_workflow(file, text)) {
+        is_generated_workflow(text) || is_other_tools_workflow(file, text)) {
       changes.push_back({Kind::remove, file, !is_generated_workflow(text)});
     }
   }

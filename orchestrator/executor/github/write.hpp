@@ -13,7 +13,7 @@ struct WorkflowChange {
 
   Kind kind;
   fs::path file;
-  /// We did not generate it: it has one of our names, or it is verl-wheelhouse's and would build beside ours.
+  /// We did not generate it: it has one of our names, or it is another tool's and would build beside ours.
   bool is_foreign = false;
 
   /// The file, and what is wrong with it.

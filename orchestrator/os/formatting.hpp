@@ -1,0 +1,24 @@
+#pragma once
+
+#include <fmt/core.h>
+
+#include <concepts>
+#include <string_view>
+
+namespace wheelhouse {
+
+/// A value type whose `text()` is its one spelling.
+template <typename Value>
+concept Spelt = requires(const Value& value) {
+  { value.text() } -> std::convertible_to<std::string_view>;
+};
+
+}  // namespace wheelhouse
+
+template <wheelhouse::Spelt Value>
+struct fmt::formatter<Value> {
+  static constexpr auto parse(fmt::format_parse_context& context) { return context.begin(); }
+  static auto format(const Value& value, fmt::format_context& context) {
+    return fmt::format_to(context.out(), "{}", value.text());
+  }
+};
