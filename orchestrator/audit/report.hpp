@@ -1,5 +1,6 @@
 #pragma once
 
+#include <nlohmann/json_fwd.hpp>
 #include <string>
 #include <vector>
 
@@ -7,12 +8,16 @@ namespace wheelhouse {
 
 enum class Severity { warning, error };
 
+inline const char* word_for(Severity severity) { return severity == Severity::error ? "error" : "warning"; }
+
 struct Problem {
   /// Stable, for programs: "name-mismatch".
   std::string code;
   Severity severity = Severity::error;
   std::string message;
 };
+
+nlohmann::ordered_json problem_json(const Problem& problem);
 
 /// What an audit found in a whole wheel. A record keeps it.
 struct AuditSummary {

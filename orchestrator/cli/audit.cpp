@@ -21,7 +21,7 @@ constexpr size_t kMostRows = 12;
 
 std::string text_or_dash(const std::string& text) { return text.empty() ? "-" : text; }
 
-Json as_json(const LibraryReport& library) {
+Json library_json(const LibraryReport& library) {
   Json cubins = Json::object();
   Json ptx = Json::object();
   for (const auto& [code, count] : library.gpu_code) {
@@ -38,24 +38,15 @@ Json as_json(const LibraryReport& library) {
           {"ptx_counts", ptx}};
 }
 
-Json as_json(const WheelReport& report) {
-  Json libraries = Json::array();
-  for (const LibraryReport& library : report.libraries) {
-    libraries.push_back(as_json(library));
-  }
-  Json problems = Json::array();
-  for (const Problem& problem : report.summary.problems) {
-    problems.push_back(
-        {{"code", problem.code}, {"severity", word_for(problem.severity)}, {"message", problem.message}});
-  }
+Json wheel_json(const WheelReport& report) {
   return {{"file", report.file.string()},
           {"ok", report.summary.ok()},
           {"gpu_archs", report.summary.gpu_archs},
           {"ptx_archs", report.summary.ptx_archs},
           {"glibc", text_or_null(report.summary.glibc)},
           {"symbols_checked", report.symbols_checked},
-          {"libraries", libraries},
-          {"problems", problems}};
+          {"libraries", collect(report.libraries, library_json)},
+          {"problems", collect(report.summary.problems, problem_json)}};
 }
 
 void print_libraries(std::vector<LibraryReport> libraries) {
@@ -124,13 +115,13 @@ class Audit : public Command {
       const WheelReport report = audit_wheel(wheel, options);
       all_ok = all_ok && report.summary.ok();
       if (json_) {
-        reports.push_back(as_json(report));
+        reports.push_back(wheel_json(report));
       } else {
         print_plain(report);
       }
     }
     if (json_) {
-      print_json(reports.dump(2, ' ', false, Json::error_handler_t::replace));
+      print_json(indented_json(reports));
     }
     return all_ok ? 0 : 1;
   }

@@ -18,8 +18,6 @@ std::vector<std::string> table_lines(const Table& table, std::string_view indent
 /// Prints those to stdout.
 void print_table(const Table& table, std::string_view indent = "");
 
-inline const char* word_for(Severity severity) { return severity == Severity::error ? "error" : "warning"; }
-
 inline std::string shown_severity(Severity severity) {
   return coloured_for_stdout(severity == Severity::error ? Colour::red : Colour::yellow, word_for(severity));
 }

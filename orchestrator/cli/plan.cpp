@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <nlohmann/json.hpp>
 
 #include "cli/output.hpp"
 #include "cli/shared_options.hpp"
@@ -8,6 +7,7 @@
 #include "executor/pipeline.hpp"
 #include "os/console.hpp"
 #include "os/files.hpp"
+#include "os/json_values.hpp"
 #include "os/text.hpp"
 #include "plan/report.hpp"
 
@@ -37,7 +37,7 @@ void print_as_json(const std::vector<Step>& steps) {
                     {"id", row.id()},
                     {"needs", needs}});
   }
-  print_json(rows.dump(2, ' ', false, Json::error_handler_t::replace));
+  print_json(indented_json(rows));
 }
 
 void print_plain(const std::vector<Step>& steps) {

@@ -1,19 +1,16 @@
 #include "index/verify.hpp"
 
-#include <nlohmann/json.hpp>
-
 #include "cli/store_option.hpp"
 #include "config/load.hpp"
 #include "index/store_listing.hpp"
 #include "jobs/resolver.hpp"
 #include "os/console.hpp"
+#include "os/json_values.hpp"
 #include "os/text.hpp"
 #include "plan/plan.hpp"
 
 namespace wheelhouse {
 namespace {
-
-using Json = nlohmann::ordered_json;
 
 std::vector<std::string> rows_without_wheels(const Config& config, const Catalog& catalog) {
   // A branch that has moved since does not count against a row, so a remote is asked only about another ref.
@@ -66,11 +63,10 @@ class Verify : public Command {
     const bool ok = problems.empty() && (!complete_ || missing.empty());
 
     if (json_) {
-      const Json result = {{"ok", ok},
-                           {"problems", problems},
-                           {"rows_without_wheels", missing},
-                           {"unrecorded_wheels", unrecorded}};
-      print_json(result.dump(2, ' ', false, Json::error_handler_t::replace));
+      print_json(indented_json({{"ok", ok},
+                                {"problems", problems},
+                                {"rows_without_wheels", missing},
+                                {"unrecorded_wheels", unrecorded}}));
     } else {
       print_each("problem", problems);
       print_each("no wheel", missing);

@@ -9,19 +9,10 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
-template <typename Items, typename Convert>
-Json array_of(const Items& items, Convert convert) {
-  Json array = Json::array();
-  for (const auto& item : items) {
-    array.push_back(convert(item));
-  }
-  return array;
-}
-
 Json problems_of(const FindingList& findings) {
-  return array_of(findings, [](const Finding& finding) -> Json {
+  return collect(findings, [](const Finding& finding) -> Json {
     return {{"code", finding.code},
-            {"severity", finding.severity == Severity::error ? "error" : "warning"},
+            {"severity", word_for(finding.severity)},
             {"message", finding.message},
             {"fix", text_or_null(finding.fix)}};
   });
@@ -33,7 +24,7 @@ Json accelerator_json(const Accelerator& accelerator) {
           {"usable", accelerator.fault.empty()},
           {"driver", text_or_null(accelerator.driver)},
           {"driver_cuda", text_or_null(accelerator.driver_cuda)},
-          {"gpus", array_of(accelerator.gpus, [](const Gpu& gpu) -> Json {
+          {"gpus", collect(accelerator.gpus, [](const Gpu& gpu) -> Json {
              return {{"name", gpu.name},
                      {"compute_capability", text_or_null(gpu.capability ? gpu.capability->text() : "")}};
            })}};
@@ -44,8 +35,8 @@ Json machine_json(const LocalEnvironment& here, const FindingList& findings) {
                   {"glibc", text_or_null(here.glibc)},
                   {"python", nullptr},
                   {"torch", nullptr},
-                  {"accelerators", array_of(here.accelerators, accelerator_json)},
-                  {"gpu_archs", array_of(here.gpu_archs, [](const GpuArch& arch) { return arch.text(); })},
+                  {"accelerators", collect(here.accelerators, accelerator_json)},
+                  {"gpu_archs", collect(here.gpu_archs, &GpuArch::text)},
                   {"problems", problems_of(findings)}};
   if (here.python) {
     machine["python"] = {{"program", here.python->program.string()}, {"version", here.python->version}};
@@ -70,7 +61,7 @@ Json index_json(const IndexDiagnosis& index) {
   return {{"ok", index.choice.ok},
           {"url", without_credentials(index.choice.url)},
           {"stack", text_or_null(index.choice.stack ? index.choice.stack->path() : "")},
-          {"packages", array_of(index.choice.packages, package_json)},
+          {"packages", collect(index.choice.packages, package_json)},
           {"problems", problems_of(index.findings)},
           {"pip", text_or_null(commands.pip)},
           {"uv_pip", text_or_null(commands.uv_pip)},
@@ -87,11 +78,10 @@ Json wheel_json(const WheelDiagnosis& wheel) {
 }  // namespace
 
 std::string format_diagnosis_json(const Diagnosis& diagnosis) {
-  const Json json = {{"ok", diagnosis.ok()},
-                     {"machine", machine_json(diagnosis.here, diagnosis.findings)},
-                     {"index", diagnosis.index ? index_json(*diagnosis.index) : Json()},
-                     {"wheels", array_of(diagnosis.wheels, wheel_json)}};
-  return json.dump(2, ' ', false, Json::error_handler_t::replace);
+  return indented_json({{"ok", diagnosis.ok()},
+                        {"machine", machine_json(diagnosis.here, diagnosis.findings)},
+                        {"index", diagnosis.index ? index_json(*diagnosis.index) : Json()},
+                        {"wheels", collect(diagnosis.wheels, wheel_json)}});
 }
 
 }  // namespace wheelhouse

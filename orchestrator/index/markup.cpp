@@ -4,8 +4,8 @@
 #include <utf8cpp/utf8.h>
 
 #include <algorithm>
-#include <nlohmann/json.hpp>
 
+#include "os/json_values.hpp"
 #include "os/text.hpp"
 
 namespace wheelhouse {
@@ -49,7 +49,7 @@ std::string quote_json(std::string_view text) {
   if (std::ranges::all_of(text, [](char c) { return is_printable_ascii(c) && c != '"' && c != '\\'; })) {
     return fmt::format("\"{}\"", text);
   }
-  return nlohmann::json(text).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+  return json_line(text);
 }
 
 std::string begin_simple_page(std::string_view title) {

@@ -15,8 +15,6 @@ using Json = nlohmann::ordered_json;
 
 constexpr int kFormat = 1;
 
-std::string dump(const Json& json) { return json.dump(-1, ' ', false, Json::error_handler_t::replace); }
-
 Json to_json(const ListedWheel& wheel) {
   const WheelOrigin origin = wheel.origin ? *wheel.origin : WheelOrigin();
   return {{"file", wheel.file_name},
@@ -91,11 +89,11 @@ std::string render_site_summary(const Listing& listing) {
   std::string text = fmt::format(R"({{"meta":{{"_generator":"wheelhouse","format":{}}},"stacks":[)", kFormat);
   for (const auto& [stack, wheels] : listing.trees) {
     text += fmt::format(R"({}{{"cuda":{},"torch":{},"path":{},"default":{},"wheels":[)",
-                        text.ends_with('[') ? "\n" : ",\n", dump(stack.cuda), dump(stack.torch),
-                        dump(tree_path(stack) + "/"), stack == listing.default_stack);
+                        text.ends_with('[') ? "\n" : ",\n", json_line(stack.cuda), json_line(stack.torch),
+                        json_line(tree_path(stack) + "/"), stack == listing.default_stack);
     for (const ListedWheel& wheel : wheels) {
       text += text.ends_with('[') ? "\n" : ",\n";
-      text += dump(to_json(wheel));
+      text += json_line(to_json(wheel));
     }
     text += "]}";
   }

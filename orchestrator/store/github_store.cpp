@@ -5,9 +5,9 @@
 
 #include "net/http.hpp"
 #include "os/console.hpp"
+#include "os/json_values.hpp"
 #include "os/sha256.hpp"
 #include "os/text.hpp"
-#include "store/github_release.hpp"
 
 namespace wheelhouse {
 namespace {
@@ -32,10 +32,6 @@ void require_size(const fs::path& file) {
 // unless another release came with more.
 bool may_be_cut(const GitHubRelease& release, size_t most_assets) {
   return release.assets.size() == most_assets && (most_assets == 30 || most_assets == 100);
-}
-
-std::string request_body(const Json& json) {
-  return json.dump(-1, ' ', false, Json::error_handler_t::replace);
 }
 
 }  // namespace
@@ -147,7 +143,7 @@ GitHubRelease GitHubStore::create_release(const ReleaseHeading& heading) {
                      {"body", fmt::format("{}\n\n{}", heading.notes, kMarker)},
                      {"make_latest", "false"}};
   HttpResponse response =
-      api_.send({.method = "POST", .url = api_.url("/releases"), .body = request_body(body)});
+      api_.send({.method = "POST", .url = api_.url("/releases"), .body = json_line(body)});
   if (already_exists(response)) {
     GitHubApi::persist([&] {
       response = api_.send_once({.url = api_.url("/releases/tags/" + percent_encode(heading.tag))});
@@ -187,7 +183,7 @@ void GitHubStore::prepare_release(const ReleaseHeading& heading) {
   const Json body = {{"name", heading.title}, {"body", notes}, {"make_latest", "false"}};
   api_.json_of(api_.send({.method = "PATCH",
                           .url = api_.url(fmt::format("/releases/{}", release.id)),
-                          .body = request_body(body)}),
+                          .body = json_line(body)}),
                "edit the release " + heading.tag);
   release.title = heading.title;
   release.notes = notes;

@@ -65,28 +65,22 @@ std::string read_sha256(const Json& object, const char* key) {
 }
 
 Json audit_to_json(const AuditSummary& audit) {
-  Json problems = Json::array();
-  for (const Problem& problem : audit.problems) {
-    problems.push_back({{"code", problem.code},
-                        {"severity", problem.severity == Severity::error ? "error" : "warning"},
-                        {"message", problem.message}});
-  }
   return {{"ok", audit.ok()},
           {"gpu_archs", audit.gpu_archs},
           {"ptx_archs", audit.ptx_archs},
           {"glibc", text_or_null(audit.glibc)},
-          {"problems", problems}};
+          {"problems", collect(audit.problems, problem_json)}};
+}
+
+Problem problem_from_json(const Json& json) {
+  return {read(json, "code"), read(json, "severity") == "error" ? Severity::error : Severity::warning,
+          read(json, "message")};
 }
 
 AuditSummary audit_from_json(const Json& json) {
-  AuditSummary audit{read<std::vector<std::string>>(json, "gpu_archs"),
-                     read<std::vector<std::string>>(json, "ptx_archs"), read(json, "glibc")};
-  for (const Json& problem : field(json, "problems")) {
-    audit.problems.push_back({read(problem, "code"),
-                              read(problem, "severity") == "error" ? Severity::error : Severity::warning,
-                              read(problem, "message")});
-  }
-  return audit;
+  return {read<std::vector<std::string>>(json, "gpu_archs"),
+          read<std::vector<std::string>>(json, "ptx_archs"), read(json, "glibc"),
+          collect(field(json, "problems"), problem_from_json)};
 }
 
 Json wheel_to_json(const RecordedWheel& wheel) {
@@ -132,13 +126,9 @@ Record record_from_json(const Json& json) {
                 .commit = read(json, "commit"),
                 .toolchain = read<std::map<std::string, std::string>>(json, "toolchain"),
                 .build_time = read(json, "build_time"),
-                .publish_time = read(json, "publish_time")};
-  for (const Json& stack : field(json, "stacks")) {
-    record.stacks.push_back(stack_from_json(stack));
-  }
-  for (const Json& wheel : field(json, "wheels")) {
-    record.wheels.push_back(wheel_from_json(wheel));
-  }
+                .publish_time = read(json, "publish_time"),
+                .stacks = collect(field(json, "stacks"), stack_from_json),
+                .wheels = collect(field(json, "wheels"), wheel_from_json)};
   if (const Json check = json.value("import_check", Json()); !check.is_null()) {
     record.import_check = {read<std::vector<std::string>>(check, "modules"), read(check, "driver")};
   }
@@ -177,7 +167,7 @@ std::string format_record(const Record& record) {
   if (const auto& check = record.import_check) {
     json["import_check"] = {{"modules", check->modules}, {"driver", text_or_null(check->driver)}};
   }
-  return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+  return indented_json(json) + "\n";
 }
 
 Record parse_record(std::string_view text, std::string_view place) {

@@ -1,10 +1,9 @@
 #include "store/yank.hpp"
 
-#include <nlohmann/json.hpp>
-
 #include "os/clock.hpp"
 #include "os/error.hpp"
 #include "os/json_limits.hpp"
+#include "os/json_values.hpp"
 #include "os/text.hpp"
 
 namespace wheelhouse {
@@ -23,7 +22,7 @@ std::string YankNote::file_name() const { return fmt::format("{}.yank-{}.json", 
 std::string YankNote::text() const {
   const Json json = {
       {"format", 1}, {"yanked", reason.has_value()}, {"reason", reason.value_or("")}, {"time", utc_now()}};
-  return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+  return indented_json(json) + "\n";
 }
 
 void YankNote::read_text(std::string_view text, std::string_view place) {
