@@ -51,9 +51,7 @@ class SiteCheck {
   }
 
   void require_file(const std::string& path) {
-    bool exists = false;
-    with_retries([&] { exists = fetch(path, kLargestSummary, [](std::string_view /*piece*/) {}); });
-    if (!exists) {
+    if (!with_retries([&] { return fetch(path, kLargestSummary, [](std::string_view /*piece*/) {}); })) {
       faults.push_back(path + " is missing");
     }
   }
@@ -111,10 +109,10 @@ class SiteCheck {
   void check_file(const std::string& path, const std::string& sha256, uint64_t size_limit) {
     std::string found;
     try {
-      with_retries([&] {
+      found = with_retries([&] {
         Sha256 digest;
-        found = fetch(path, size_limit, [&](std::string_view piece) { digest.update(piece); }) ? digest.hex()
-                                                                                               : "";
+        return fetch(path, size_limit, [&](std::string_view piece) { digest.update(piece); }) ? digest.hex()
+                                                                                              : "";
       });
     } catch (const Oversized&) {
       found = "too long";
@@ -129,10 +127,9 @@ class SiteCheck {
 
   std::vector<ProjectFile> read_page(const std::string& path) {
     std::string page;
-    bool exists = false;
-    with_retries([&] {
+    const bool exists = with_retries([&] {
       page.clear();
-      exists = fetch(path, kLargestPage, [&](std::string_view piece) { page += piece; });
+      return fetch(path, kLargestPage, [&](std::string_view piece) { page += piece; });
     });
     if (!exists) {
       faults.push_back(path + " is missing");

@@ -2,9 +2,12 @@
 
 #include <curl/curl.h>
 
+#include <thread>
+
 #include "net/http_exchange.hpp"
 #include "net/http_url.hpp"
 #include "os/console.hpp"
+#include "os/interrupt.hpp"
 #include "os/text.hpp"
 
 namespace wheelhouse {
@@ -80,6 +83,15 @@ HttpResponse HttpClient::send(const HttpRequest& request) {
     follow_redirect(current, response);
   }
   throw Error("{} redirects more than {} times", shown_address(request.url), kMostRedirects);
+}
+
+void wait_to_retry(const TransientError& error, int attempt, int attempts, std::chrono::milliseconds pause) {
+  if (attempt == attempts) {
+    throw Error("{} (tried {} times)", error.what(), attempts);
+  }
+  warn(fmt::format("{}; trying again", error.what()));
+  std::this_thread::sleep_for(pause);
+  throw_if_interrupted();
 }
 
 }  // namespace wheelhouse

@@ -82,8 +82,20 @@ class TransientError : public Error {
   using Error::Error;
 };
 
+/// What `with_retries` does after a failure: it warns and pauses, or after the last attempt throws an Error.
+void wait_to_retry(const TransientError& error, int attempt, int attempts, std::chrono::milliseconds pause);
+
 /// Runs `action` up to `attempts` times while it throws TransientError, each pause four times the one before.
-void with_retries(const std::function<void()>& action,
-                  std::chrono::milliseconds first_pause = std::chrono::milliseconds(300), int attempts = 4);
+template <typename Action>
+auto with_retries(const Action& action, std::chrono::milliseconds pause = std::chrono::milliseconds(300),
+                  int attempts = 4) {
+  for (int attempt = 1;; ++attempt, pause *= 4) {
+    try {
+      return action();
+    } catch (const TransientError& error) {
+      wait_to_retry(error, attempt, attempts, pause);
+    }
+  }
+}
 
 }  // namespace wheelhouse

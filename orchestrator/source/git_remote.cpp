@@ -120,9 +120,7 @@ RemoteRefs list_remote(const std::string& url) {
   // It has no files; a remote finds the user's configuration through it.
   GitRepository repository;
   check_git(git_repository_new(repository.out()), "start libgit2");
-  RemoteRefs refs;
-  with_retries([&] { refs = Connection(repository, url, {}).list(); });
-  return refs;
+  return with_retries([&] { return Connection(repository, url, {}).list(); });
 }
 
 void download_objects(const GitRepository& repository, const std::string& url,

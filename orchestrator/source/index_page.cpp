@@ -18,14 +18,13 @@ HttpResponse read_index_page(const std::string& url, const std::string& accepted
   }
   HttpRequest request = index_request(url);
   request.headers["Accept"] = accepted_types;
-  HttpResponse response;
-  with_retries([&] {
-    response = HttpClient().send(request);
+  return with_retries([&] {
+    HttpResponse response = HttpClient().send(request);
     if (response.status != 404) {
       response.require_success();
     }
+    return response;
   });
-  return response;
 }
 
 std::vector<ProjectFile> links_on(const std::string& url, std::string_view page) {

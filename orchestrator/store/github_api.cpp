@@ -5,7 +5,6 @@
 #include <nlohmann/json.hpp>
 #include <thread>
 
-#include "net/http.hpp"
 #include "net/http_url.hpp"
 #include "os/clock.hpp"
 #include "os/console.hpp"
@@ -165,13 +164,7 @@ HttpResponse GitHubApi::send_once(const HttpRequest& request) {
 }
 
 HttpResponse GitHubApi::send(const HttpRequest& request) {
-  HttpResponse response;
-  persist([&] { response = send_once(request); });
-  return response;
-}
-
-void GitHubApi::persist(const std::function<void()>& action) {
-  with_retries(action, std::chrono::milliseconds(50), 6);
+  return persist([&] { return send_once(request); });
 }
 
 Json GitHubApi::json_of(const HttpResponse& response, std::string_view action) const {
@@ -187,7 +180,7 @@ Json GitHubApi::json_of(const HttpResponse& response, std::string_view action) c
 
 void GitHubApi::fail(const HttpResponse& response, std::string_view action) const {
   throw Error("github:{}: cannot {}: GitHub answered {}{}{}", repository_, action, response.status,
-              without_token(github_message(response)), advice(response.status, has_token()));
+              replace_all(github_message(response), token_, "***"), advice(response.status, has_token()));
 }
 
 void GitHubApi::for_each(std::string_view path, std::string_view action,
@@ -217,10 +210,6 @@ void GitHubApi::pace_writes() {
     recent_writes_.pop_front();
   }
   recent_writes_.push_back(std::chrono::steady_clock::now());
-}
-
-std::string GitHubApi::without_token(std::string_view text) const {
-  return has_token() ? replace_all(text, token_, "***") : std::string(text);
 }
 
 bool already_exists(const HttpResponse& response) {

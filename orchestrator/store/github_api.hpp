@@ -42,12 +42,14 @@ class GitHubApi {
                 const std::function<void(const nlohmann::json&)>& visit);
 
   /// Runs `action` while it throws TransientError, for about a quarter of a minute.
-  static void persist(const std::function<void()>& action);
+  template <typename Action>
+  static auto persist(const Action& action) {
+    return with_retries(action, std::chrono::milliseconds(50), 6);
+  }
 
  private:
   HttpResponse exchange(HttpRequest request);
   void pace_writes();
-  std::string without_token(std::string_view text) const;
 
   std::string repository_;
   std::string base_;

@@ -156,9 +156,7 @@ class Upload {
 std::optional<Asset> upload_asset(GitHubApi& api, Store& store, const GitHubRelease& release,
                                   const fs::path& file) {
   Upload upload(api, store, release, file);
-  std::optional<Asset> asset;
-  GitHubApi::persist([&] { asset = upload.attempt(); });
-  return asset;
+  return GitHubApi::persist([&] { return upload.attempt(); });
 }
 
 }  // namespace wheelhouse
