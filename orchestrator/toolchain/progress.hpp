@@ -1,11 +1,15 @@
 #pragma once
 
-#include <memory>
+#include <chrono>
+#include <mutex>
 #include <string>
 #include <string_view>
+#include <thread>
 #include <vector>
 
-#include "os/error.hpp"
+#include "os/console.hpp"
+#include "os/descriptor.hpp"
+#include "toolchain/output_lines.hpp"
 
 namespace wheelhouse {
 
@@ -23,11 +27,30 @@ class Progress {
   /// Lines to show at the end, however that comes, after the time of each phase. With none, nothing is shown.
   void set_summary(std::vector<std::string> lines);
 
-  const fs::path& log_file() const;
+  const fs::path& log_file() const { return log_file_; }
 
  private:
-  struct State;
-  std::unique_ptr<State> state_;
+  using Clock = std::chrono::steady_clock;
+
+  void end_phase();
+  std::string elapsed() const;
+  void draw() const;
+  void tick(const std::stop_token& stop);
+
+  std::string heading_;
+  fs::path log_file_;
+  Descriptor log_;
+  OutputLines lines_;
+  Clock::time_point started_ = Clock::now();
+  bool on_terminal_ = has_status_line();
+  /// Guards `phase_` and `done_`, which the ticker reads.
+  std::mutex mutex_;
+  std::string phase_ = "starting";
+  std::string done_;
+  std::jthread ticker_;
+  Clock::time_point phase_started_ = started_;
+  std::vector<std::string> phase_times_;
+  std::vector<std::string> summary_;
 };
 
 }  // namespace wheelhouse
