@@ -42,9 +42,7 @@ bool tags_agree(const std::vector<std::string>& lines, const WheelName& name) {
     if (!parsed || !std::ranges::includes(expected, parsed->tags())) {
       return false;
     }
-    for (const std::string& tag : parsed->tags()) {
-      tags.insert(tag);
-    }
+    std::ranges::copy(parsed->tags(), std::inserter(tags, tags.end()));
   }
   return std::ranges::equal(tags, expected);
 }

@@ -6,7 +6,6 @@
 #include "audit/checks.hpp"
 #include "os/text.hpp"
 #include "wheel/metadata.hpp"
-#include "wheel/name.hpp"
 
 namespace wheelhouse {
 namespace {

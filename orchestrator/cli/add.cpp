@@ -92,8 +92,7 @@ class AddCommand : public Command {
   void check_python_options() const {
     const AddRequest& given = request_;
     const EntryOverrides& overrides = given.overrides;
-    if (!(given.name + given.url + given.sdist + given.path + given.ref + given.builder + overrides.gpu_list)
-             .empty() ||
+    if (given.has_source() || !(given.name + given.ref + given.builder + overrides.gpu_list).empty() ||
         !overrides.wheel_packages.empty() || overrides.requires_torch || overrides.requires_cuda ||
         overrides.portable) {
       throw UsageError(

@@ -10,10 +10,7 @@ void Options::option(const std::string& name, const std::string& placeholder, st
       {name, placeholder, value.empty() ? help : fmt::format("{} (default: {})", help, value), &value});
 }
 
-const Option* Options::find(std::string_view name) const {
-  const auto found = std::ranges::find(all, name, &Option::name);
-  return found == all.end() ? nullptr : &*found;
-}
+const Option* Options::find(std::string_view name) const { return find_by(all, name, &Option::name); }
 
 std::optional<fs::path> GlobalOptions::find_config_file() const {
   if (!config.empty()) {

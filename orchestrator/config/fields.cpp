@@ -9,10 +9,7 @@ namespace {
 
 using Kind = YamlNode::Kind;
 
-const Key* find_key(const Keys& keys, std::string_view name) {
-  const auto found = std::ranges::find(keys, name, &Key::name);
-  return found == keys.end() ? nullptr : &*found;
-}
+const Key* find_key(const Keys& keys, std::string_view name) { return find_by(keys, name, &Key::name); }
 
 /// What the value should have been; empty if it is that.
 std::string_view unmet_shape(const YamlNode& value, Shape shape) {
@@ -129,14 +126,12 @@ const YamlNode* Fields::find(std::string_view key) const {
 }
 
 std::vector<const YamlNode*> Fields::items(std::string_view key) const {
-  std::vector<const YamlNode*> scalars;
-  if (const YamlNode* value = find(key); value != nullptr && value->kind == Kind::scalar) {
-    scalars.push_back(value);
-  } else if (value != nullptr) {
-    std::ranges::transform(value->children, std::back_inserter(scalars),
-                           [](const auto& item) { return &item; });
+  const YamlNode* value = find(key);
+  if (value == nullptr) {
+    return {};
   }
-  return scalars;
+  return value->kind == Kind::scalar ? std::vector{value}
+                                     : collect(value->children, [](const YamlNode& item) { return &item; });
 }
 
 void Fields::require(std::string_view key, std::string_view alternative) const {

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <string>
 #include "config/config.hpp"
 #include "config/fields.hpp"
 #include "config/problems.hpp"

@@ -247,8 +247,7 @@ std::optional<YamlNode> build_tree(const std::string& text, Problems& problems) 
 }  // namespace
 
 const YamlNode* YamlNode::find(std::string_view name) const {
-  const auto found = std::ranges::find(children, name, &YamlNode::key);
-  return kind == Kind::map && found != children.end() ? &*found : nullptr;
+  return kind == Kind::map ? find_by(children, name, &YamlNode::key) : nullptr;
 }
 
 Position YamlNode::position_of_item(std::string_view item) const {

@@ -145,11 +145,8 @@ TreeChoice choose_tree(const IndexContents& index, const std::vector<PackageRequ
       known.insert(WheelName::parse(wheel.file_name).package());
     }
   }
-  std::vector<PackageRequest> wanted = requests;
-  if (requests.empty()) {
-    std::ranges::transform(known, std::back_inserter(wanted),
-                           [](const std::string& name) { return PackageRequest{name}; });
-  }
+  const auto any_version = [](const std::string& name) { return PackageRequest{name}; };
+  const std::vector<PackageRequest> wanted = requests.empty() ? collect(known, any_version) : requests;
 
   TreeChoice best;
   const IndexTree* best_tree = nullptr;

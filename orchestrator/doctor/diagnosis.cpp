@@ -67,8 +67,7 @@ Diagnosis diagnose(const EnvironmentOptions& options, const std::string& index,
       continue;
     }
     PackageRequest request = PackageRequest::parse(subject);
-    if (const auto same = std::ranges::find(requests, request.name, &PackageRequest::name);
-        same != requests.end()) {
+    if (PackageRequest* same = find_by(requests, request.name, &PackageRequest::name)) {
       same->specifiers = join(split_words(same->specifiers + "," + request.specifiers, ","), ",");
     } else {
       requests.push_back(std::move(request));

@@ -18,12 +18,7 @@ bool python_tags_fit(const WheelName& name, const Interpreter& python) {
 }
 
 bool python_is_allowed(const std::string& requires_python, const Interpreter& python) {
-  try {
-    return satisfies(Version::parse(python.version).value(), requires_python);
-  } catch (const Error&) {
-    // As pip does.
-    return true;
-  }
+  return requires_python_admits(requires_python, Version::parse(python.version).value());
 }
 
 std::string describe_python(const Interpreter& python) {

@@ -41,8 +41,7 @@ const InstalledTorch* LocalEnvironment::torch() const {
 }
 
 const Accelerator* LocalEnvironment::nvidia() const {
-  const auto found = std::ranges::find(accelerators, kNvidia, &Accelerator::vendor);
-  return found == accelerators.end() ? nullptr : &*found;
+  return find_by(accelerators, kNvidia, &Accelerator::vendor);
 }
 
 std::string LocalEnvironment::driver_cuda() const {

@@ -147,11 +147,9 @@ std::optional<Accelerator> examine(const Vendor& vendor, const fs::path& root,
 }  // namespace
 
 std::vector<Accelerator> find_accelerators(const fs::path& root, std::chrono::seconds deadline) {
-  std::vector<std::future<std::optional<Accelerator>>> examinations;
-  examinations.reserve(kVendors.size());
-  for (const Vendor& vendor : kVendors) {
-    examinations.push_back(std::async(std::launch::async, [&] { return examine(vendor, root, deadline); }));
-  }
+  auto examinations = collect(kVendors, [&](const Vendor& vendor) {
+    return std::async(std::launch::async, [&] { return examine(vendor, root, deadline); });
+  });
   std::vector<Accelerator> accelerators;
   for (auto& examination : examinations) {
     if (auto found = examination.get()) {

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <string>
 
 #include "os/error.hpp"
 #include "wheel/platform.hpp"

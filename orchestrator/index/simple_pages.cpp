@@ -27,12 +27,10 @@ struct Link {
 };
 
 std::vector<Link> oldest_first(const Project& project) {
-  std::vector<Link> links;
-  links.reserve(project.wheels.size());
-  for (const ListedWheel* wheel : project.wheels) {
+  std::vector<Link> links = collect(project.wheels, [](const ListedWheel* wheel) {
     const WheelName name = WheelName::parse(wheel->file_name);
-    links.push_back({wheel, name.version, name.build_rank()});
-  }
+    return Link{wheel, name.version, name.build_rank()};
+  });
   std::ranges::sort(links, {}, &Link::sort_key);
   // Given two such links, pip takes the last and uv the first.
   if (const auto twice = std::ranges::adjacent_find(links, {}, &Link::sort_key); twice != links.end()) {

@@ -12,10 +12,6 @@ namespace {
 using Arguments = std::vector<std::string>;
 using Names = std::initializer_list<std::string_view>;
 
-bool has_flag(const Arguments& arguments, Names names) {
-  return std::ranges::any_of(arguments, [&](const std::string& word) { return is_one_of(word, names); });
-}
-
 std::string last_value(const Arguments& arguments, Names names) {
   const auto found = find_option(arguments, names);
   return found.empty() ? "" : arguments[found.back().index].substr(found.back().offset);
@@ -72,7 +68,7 @@ bool is_throwaway(const fs::path& source) {
 }
 
 bool makes_only_gpu_code(const Arguments& arguments) {
-  return has_flag(arguments, {"-ptx", "--ptx", "-cubin", "--cubin", "-fatbin", "--fatbin"});
+  return has_any(arguments, {"-ptx", "--ptx", "-cubin", "--cubin", "-fatbin", "--fatbin"});
 }
 
 int nvcc_threads(const Arguments& arguments, int cores) {
@@ -111,17 +107,16 @@ std::optional<CompileCommand> CompileCommand::parse(const Arguments& arguments, 
   CompileCommand command{.arguments = is_cuda ? expand_option_files(arguments) : arguments,
                          .is_cuda = is_cuda};
   const Arguments& words = command.arguments;
-  const bool makes_object = has_flag(words, {"-c", "--compile", "-dc", "--device-c"});
+  const bool makes_object = has_any(words, {"-c", "--compile", "-dc", "--device-c"});
   const bool makes_gpu_code = makes_only_gpu_code(words);
   const Arguments sources = source_files(words);
-  if (!(makes_object || makes_gpu_code) ||
-      has_flag(words, {"-E", "-M", "-MM", "-S", "--dryrun", "-dryrun"}) || sources.size() != 1 ||
-      is_throwaway(sources.front())) {
+  if (!(makes_object || makes_gpu_code) || has_any(words, {"-E", "-M", "-MM", "-S", "--dryrun", "-dryrun"}) ||
+      sources.size() != 1 || is_throwaway(sources.front())) {
     return std::nullopt;
   }
   command.source = sources.front();
   command.object = makes_gpu_code ? "" : last_value(words, {"-o", "--output-file"});
-  if (has_flag(words, {"-MD", "-MMD", "--generate-dependencies-with-compile"})) {
+  if (has_any(words, {"-MD", "-MMD", "--generate-dependencies-with-compile"})) {
     const std::string named = last_value(words, {"-MF", "--dependency-output"});
     command.dependency_file =
         named.empty() ? fs::path(command.object).replace_extension(".d") : fs::path(named);
@@ -138,11 +133,10 @@ bool CompileCommand::is_cacheable() const {
 }
 
 bool CompileCommand::is_whole_program() const {
-  const auto links_later = [](const std::string& word) {
-    return is_one_of(word, {"-dc", "--device-c", "-dlto", "-lto", "--dlink-time-opt", "--lto", "-gen-opt-lto",
-                            "--gen-opt-lto", "-ewp", "--extensible-whole-program"});
-  };
-  return !makes_only_gpu_code(arguments) && std::ranges::none_of(arguments, links_later) &&
+  const bool links_later =
+      has_any(arguments, {"-dc", "--device-c", "-dlto", "-lto", "--dlink-time-opt", "--lto", "-gen-opt-lto",
+                          "--gen-opt-lto", "-ewp", "--extensible-whole-program"});
+  return !makes_only_gpu_code(arguments) && !links_later &&
          last_value(arguments, {"-rdc", "--relocatable-device-code"}) != "true";
 }
 

@@ -5,7 +5,6 @@
 #include <cstdio>
 
 #include "launcher/journal.hpp"
-#include "launcher/launcher.hpp"
 #include "launcher/process_memory.hpp"
 #include "launcher/step_cache.hpp"
 #include "launcher/step_call.hpp"

@@ -43,7 +43,6 @@ fs::path CompileHistory::file_of(const std::string& name) const {
 }
 
 void CompileHistory::record(const CompileCost& cost) const {
-  make_folders(folder_);
   write_file_atomically(file_of(cost.name), cost.line());
 }
 

@@ -2,7 +2,6 @@
 
 #include <unistd.h>
 
-#include <algorithm>
 #include <cstdlib>
 
 #include "launcher/ccache.hpp"
@@ -13,6 +12,7 @@
 #include "launcher/target_choice.hpp"
 #include "os/files.hpp"
 #include "os/interrupt.hpp"
+#include "os/process.hpp"
 #include "os/text.hpp"
 
 namespace wheelhouse {

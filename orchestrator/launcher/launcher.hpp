@@ -5,7 +5,6 @@
 #include <vector>
 #include "launcher/compile_command.hpp"
 #include "launcher/launch_settings.hpp"
-#include "os/process.hpp"
 
 namespace wheelhouse {
 
@@ -16,8 +15,5 @@ std::optional<int> run_as_launcher(const std::vector<std::string>& arguments);
 /// Runs the compiler when there is room for it, passes on its output, and notes what it took. One that is
 /// killed for memory is run again, alone and with one thread. Returns its exit status.
 int compile_when_admitted(const CompileCommand& command, const LaunchSettings& settings);
-
-/// Runs it in place of this program, with our input and output.
-[[noreturn]] void become_process(Process process);
 
 }  // namespace wheelhouse

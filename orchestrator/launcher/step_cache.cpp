@@ -61,7 +61,6 @@ void StepCache::add(const std::string& key, const Entry& entry) const {
   for (const std::string& part : entry) {
     frames += compressed(part);
   }
-  make_folders(folder_);
   write_file_atomically(folder_ / key, sha256_of(frames) + frames);
 }
 
@@ -70,7 +69,6 @@ fs::path StepCache::list_of(const std::string& source) const {
 }
 
 void StepCache::record_steps_of(const std::string& source, const std::vector<std::string>& keys) const {
-  make_folders(folder_);
   write_file_atomically(list_of(source), join(keys, "\n"));
 }
 

@@ -116,8 +116,7 @@ std::string VaryingNames::put_in(std::string text) const {
 
 bool VaryingNames::are_data_in(std::string_view ptx) const {
   return std::ranges::any_of(names_, [&](const std::string& name) {
-    Arguments bytes(name.size());
-    std::ranges::transform(name, bytes.begin(), [](char c) { return std::to_string(c); });
+    const Arguments bytes = collect(name, [](char c) { return std::to_string(c); });
     return contains(ptx, join(bytes, ", "));
   });
 }

@@ -36,10 +36,6 @@ struct DryRun {
   }
 };
 
-bool has_any(const std::vector<std::string>& words, std::initializer_list<std::string_view> options) {
-  return std::ranges::any_of(words, [&](const std::string& word) { return is_one_of(word, options); });
-}
-
 bool is_understood(const std::string& command) {
   const std::vector<std::string> words = split_words(command, " \"");
   const std::string tool = fs::path(words.at(0)).filename();

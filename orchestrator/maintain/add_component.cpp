@@ -7,7 +7,6 @@
 #include "maintain/builder_script.hpp"
 #include "maintain/config_edit.hpp"
 #include "maintain/fetched_source.hpp"
-#include "maintain/new_entry.hpp"
 #include "maintain/releases.hpp"
 #include "net/http_url.hpp"
 #include "os/console.hpp"

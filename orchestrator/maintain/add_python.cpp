@@ -10,7 +10,6 @@
 #include "os/console.hpp"
 #include "os/files.hpp"
 #include "os/text.hpp"
-#include "wheel/specifier.hpp"
 
 namespace wheelhouse {
 namespace {

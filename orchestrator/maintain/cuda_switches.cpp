@@ -9,10 +9,7 @@ namespace {
 
 using Words = std::initializer_list<std::string_view>;
 
-bool has_part(const std::string& name, Words parts) {
-  return std::ranges::any_of(split(name, '_'),
-                             [&](const std::string& part) { return is_one_of(part, parts); });
-}
+bool has_part(const std::string& name, Words parts) { return has_any(split(name, '_'), parts); }
 
 bool ends_in(const std::string& name, Words endings) {
   return std::ranges::any_of(endings,

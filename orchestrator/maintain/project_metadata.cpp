@@ -160,12 +160,8 @@ std::optional<std::string> ProjectMetadata::requirement_against_torch(const std:
 
 bool admits_python(const std::string& requires_python, const PythonVersion& python) {
   // Rows name no micro version, and get a recent one: ">=3.10.4" admits 3.10, and so does "<=3.10".
-  try {
-    return satisfies(Version::parse(python.text()).value(), requires_python) ||
-           satisfies(Version::parse(python.text() + ".99").value(), requires_python);
-  } catch (const Error&) {
-    return true;
-  }
+  return requires_python_admits(requires_python, Version::parse(python.text()).value()) ||
+         requires_python_admits(requires_python, Version::parse(python.text() + ".99").value());
 }
 
 bool is_python_project(const fs::path& folder) {

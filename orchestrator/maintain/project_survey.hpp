@@ -1,7 +1,6 @@
 #pragma once
 
 #include <string>
-#include <vector>
 
 #include "maintain/cuda_switches.hpp"
 #include "maintain/project_metadata.hpp"

@@ -59,8 +59,7 @@ const std::vector<Recipe>& all_recipes() {
 }
 
 const Recipe* find_recipe(std::string_view name) {
-  const auto found = std::ranges::find(all_recipes(), normalize_package_name(name), &Recipe::name);
-  return found == all_recipes().end() ? nullptr : &*found;
+  return find_by(all_recipes(), normalize_package_name(name), &Recipe::name);
 }
 
 std::string advise_on_recipe(std::string_view name) {

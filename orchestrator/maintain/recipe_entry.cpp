@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "maintain/yaml_writer.hpp"
-#include "os/text.hpp"
 
 namespace wheelhouse {
 namespace {
@@ -27,13 +26,12 @@ void keep_listed_pairs(YamlNode& ptx_from, const std::string& gpu_list) {
 
 /// For the entry, or for one of its `arch_overrides`.
 void fit_gpus(YamlNode& settings, const std::string& asked, const std::vector<Target>& matrix) {
-  const auto list = std::ranges::find(settings.children, kGpuList, &YamlNode::key);
-  if (list == settings.children.end()) {
+  YamlNode* list = find_by(settings.children, kGpuList, &YamlNode::key);
+  if (list == nullptr) {
     return;
   }
   list->text = asked.empty() ? without_unknown_gpus(list->text, matrix) : asked;
-  if (const auto pairs = std::ranges::find(settings.children, "ptx_from", &YamlNode::key);
-      pairs != settings.children.end()) {
+  if (YamlNode* pairs = find_by(settings.children, "ptx_from", &YamlNode::key)) {
     keep_listed_pairs(*pairs, list->text);
   }
 }

@@ -19,11 +19,10 @@ template <typename Node>
 Node* node_at(Node& root, const KeyPath& path) {
   Node* node = &root;
   for (const std::string& key : path) {
-    const auto found = std::ranges::find(node->children, key, &YamlNode::key);
-    if (found == node->children.end()) {
-      return nullptr;
+    node = find_by(node->children, key, &YamlNode::key);
+    if (node == nullptr) {
+      break;
     }
-    node = &*found;
   }
   return node;
 }

@@ -48,11 +48,8 @@ YamlNode yaml_boolean(std::string key, bool value) {
 }
 
 YamlNode yaml_list(std::string key, const std::vector<std::string>& items) {
-  YamlNode list{.kind = Kind::list, .key = std::move(key)};
-  for (const std::string& item : items) {
-    list.children.push_back(yaml_scalar("", item));
-  }
-  return list;
+  const auto as_scalar = [](const std::string& item) { return yaml_scalar("", item); };
+  return {.kind = Kind::list, .children = collect(items, as_scalar), .key = std::move(key)};
 }
 
 YamlNode yaml_map(std::string key, std::vector<YamlNode> values) {

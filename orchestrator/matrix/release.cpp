@@ -1,20 +1,16 @@
 #include "matrix/release.hpp"
 
-#include <algorithm>
-
 #include "os/text.hpp"
 
 namespace wheelhouse {
 
 std::string Release::title() const {
-  std::vector<std::string> segments;
-  segments.reserve(rows.size());
-  for (const Row& row : rows) {
+  const std::vector<std::string> segments = collect(rows, [](const Row& row) {
     const Target& target = row.target;
-    segments.push_back(fmt::format("{}cu{} py{} torch{}",
-                                   target.arch == CpuArch::x86_64() ? "" : target.arch.text() + " ",
-                                   target.cuda, target.python, target.torch));
-  }
+    return fmt::format("{}cu{} py{} torch{}",
+                       target.arch == CpuArch::x86_64() ? "" : target.arch.text() + " ", target.cuda,
+                       target.python, target.torch);
+  });
   const Component& component = rows.front().component;
   return fmt::format("{} {} - {}", component.name, component.ref, join(segments, "; "));
 }

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <set>
 
-#include "config/config.hpp"
 #include "config/problems.hpp"
 #include "os/files.hpp"
 

@@ -8,7 +8,6 @@
 #include <array>
 #include <exception>
 
-#include "net/http.hpp"
 #include "net/http_url.hpp"
 #include "os/environment.hpp"
 #include "os/interrupt.hpp"
@@ -22,23 +21,10 @@ using Clock = std::chrono::steady_clock;
 constexpr size_t kLargestHeaders = size_t{256} << 10;
 constexpr uint64_t kLargestDownload = uint64_t{16} << 30;
 
-bool may_pass(CURLcode code) {
-  switch (code) {
-    case CURLE_COULDNT_RESOLVE_HOST:
-    case CURLE_COULDNT_RESOLVE_PROXY:
-    case CURLE_GOT_NOTHING:
-    case CURLE_HTTP2:
-    case CURLE_HTTP2_STREAM:
-    case CURLE_OPERATION_TIMEDOUT:
-    case CURLE_PARTIAL_FILE:
-    case CURLE_RECV_ERROR:
-    case CURLE_SEND_ERROR:
-    case CURLE_SSL_CONNECT_ERROR:
-      return true;
-    default:
-      return false;
-  }
-}
+constexpr std::array kPassingFailures = {
+    CURLE_COULDNT_RESOLVE_HOST, CURLE_COULDNT_RESOLVE_PROXY, CURLE_GOT_NOTHING,  CURLE_HTTP2,
+    CURLE_HTTP2_STREAM,         CURLE_OPERATION_TIMEDOUT,    CURLE_PARTIAL_FILE, CURLE_RECV_ERROR,
+    CURLE_SEND_ERROR,           CURLE_SSL_CONNECT_ERROR};
 
 /// A libcurl that came in the wheel knows only where its own distribution keeps the certificates.
 std::string ca_file_of_another_distribution() {
@@ -264,7 +250,7 @@ class Exchange {
     }
     const std::string message =
         fmt::format("{} {} failed: {}", request_.method, shown_address(request_.url), cause);
-    if (may_pass(code)) {
+    if (std::ranges::count(kPassingFailures, code) > 0) {
       throw TransientError("{}", message);
     }
     throw Error("{}", message);

@@ -4,7 +4,6 @@
 
 #include <memory>
 
-#include "os/error.hpp"
 #include "os/text.hpp"
 
 namespace wheelhouse {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <functional>
 #include <vector>
 
@@ -14,6 +15,13 @@ auto collect(Items&& items, const Convert& convert) {
     converted.push_back(std::invoke(convert, item));
   }
   return converted;
+}
+
+/// The first item whose `field` is `value`. Null if there is none.
+template <typename Items, typename Value, typename Field>
+auto* find_by(Items& items, const Value& value, const Field& field) {
+  const auto found = std::ranges::find(items, value, field);
+  return found == items.end() ? nullptr : &*found;
 }
 
 }  // namespace wheelhouse

@@ -5,7 +5,6 @@
 
 #include <cstdio>
 #include <mutex>
-#include <string>
 
 #include "os/annotations.hpp"
 #include "os/environment.hpp"
@@ -28,12 +27,6 @@ void write_above_status(std::string_view text) {
   write_stderr(fmt::format("{}{}\n{}", status_line.empty() ? "" : kEraseLine, text, status_line));
 }
 
-void report(std::string_view level, Colour colour, std::string_view message) {
-  write_above_status(in_github_actions()
-                         ? as_annotations(level, message)
-                         : fmt::format("{}: {}", coloured_for_stderr(colour, level), message));
-}
-
 bool is_terminal(int descriptor) { return isatty(descriptor) == 1 && environment_variable("TERM") != "dumb"; }
 
 std::string coloured_for(int descriptor, Colour colour, std::string_view text) {
@@ -41,6 +34,12 @@ std::string coloured_for(int descriptor, Colour colour, std::string_view text) {
     return std::string(text);
   }
   return fmt::format("\x1b[{}m{}\x1b[0m", static_cast<int>(colour), text);
+}
+
+void report(std::string_view level, Colour colour, std::string_view message) {
+  write_above_status(in_github_actions()
+                         ? as_annotations(level, message)
+                         : fmt::format("{}: {}", coloured_for(STDERR_FILENO, colour, level), message));
 }
 
 size_t terminal_width() {
@@ -92,10 +91,6 @@ void report_error(std::string_view message) { report("error", Colour::red, messa
 
 std::string coloured_for_stdout(Colour colour, std::string_view text) {
   return coloured_for(STDOUT_FILENO, colour, text);
-}
-
-std::string coloured_for_stderr(Colour colour, std::string_view text) {
-  return coloured_for(STDERR_FILENO, colour, text);
 }
 
 void give_up_status_line() { shares_terminal = true; }

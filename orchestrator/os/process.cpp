@@ -8,6 +8,7 @@
 #include <array>
 #include <cerrno>
 #include <csignal>
+#include <cstdlib>
 #include <cstring>
 
 #include "os/interrupt.hpp"
@@ -154,17 +155,24 @@ Exit run_with_streams(const Process& process, const std::vector<const ByteSink*>
   // Whoever started us may have left it ignored. The kernel would then drop each child's status.
   std::signal(SIGCHLD, SIG_DFL);
   TreeWatchdog watchdog;
-  std::vector<OutputStream> streams;
-  streams.reserve(sinks.size());
-  for (const ByteSink* sink : sinks) {
-    streams.push_back({sink, Pipe()});
-  }
+  std::vector<OutputStream> streams =
+      collect(sinks, [](const ByteSink* sink) { return OutputStream{sink, Pipe()}; });
   const Exit exit = supervise(process, streams, watchdog);
   throw_if_interrupted();
   return exit;
 }
 
 }  // namespace
+
+void become_process(Process process) {
+  clearenv();
+  for (const auto& [name, value] : process.environment) {
+    setenv(name.c_str(), value.c_str(), 1);
+  }
+  const std::vector<char*> argv = null_terminated(process.arguments);
+  execvp(argv.front(), argv.data());
+  throw_errno("run", process.arguments.front());
+}
 
 Exit run_process(const Process& process, const ByteSink& output) {
   return run_with_streams(process, {&output});

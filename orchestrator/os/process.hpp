@@ -34,7 +34,10 @@ struct CapturedOutput {
   std::string err;
 };
 
-// All of these throw Error if the program cannot be started. On Ctrl-C or SIGTERM they stop its whole
+/// Runs it in place of this program, with our input and output.
+[[noreturn]] void become_process(Process process);
+
+// All that follow throw Error if the program cannot be started. On Ctrl-C or SIGTERM they stop its whole
 // tree, politely at first, and throw Interrupted.
 
 /// Passes on stdout and stderr, merged, as they come.

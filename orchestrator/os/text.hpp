@@ -24,6 +24,10 @@ inline bool is_one_of(std::string_view text, std::initializer_list<std::string_v
   return std::ranges::find(words, text) != words.end();
 }
 
+inline bool has_any(const std::vector<std::string>& texts, std::initializer_list<std::string_view> words) {
+  return std::ranges::find_first_of(texts, words) != texts.end();
+}
+
 /// Whether it has nothing but ASCII letters, digits and those characters.
 bool is_made_of(std::string_view text, std::string_view punctuation);
 

@@ -116,12 +116,9 @@ std::string render_panel(size_t number, const Offer& offer, std::span<const Show
 std::vector<Offer> offers_of(const SiteContents& contents, std::span<const ShownPackage> packages) {
   std::vector<Offer> offers;
   for (const UserEnvironment& environment : contents.environments) {
-    Offer offer{environment};
-    for (const ShownPackage& package : packages) {
-      offer.wheels.push_back(package.best_for(environment));
-    }
-    const auto fits = [&](const ShownPackage& package) { return package.best_for(environment) != nullptr; };
-    if (packages.empty() ? contents.packages.empty() || std::ranges::any_of(contents.packages, fits)
+    const auto best = [&](const ShownPackage& package) { return package.best_for(environment); };
+    Offer offer{environment, collect(packages, best)};
+    if (packages.empty() ? contents.packages.empty() || std::ranges::any_of(contents.packages, best)
                          : offer.count() > 0) {
       offers.push_back(std::move(offer));
     }

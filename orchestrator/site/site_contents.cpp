@@ -12,12 +12,9 @@
 namespace wheelhouse {
 namespace {
 
-bool allows_python(const ListedWheel& wheel, const PythonVersion& python) try {
+bool allows_python(const ListedWheel& wheel, const PythonVersion& python) {
   const auto latest_patch = Version::parse(python.text() + ".99");
-  return !latest_patch || satisfies(*latest_patch, wheel.requires_python);
-} catch (const Error&) {
-  // Installers pass over a Requires-Python that they cannot read.
-  return true;
+  return !latest_patch || requires_python_admits(wheel.requires_python, *latest_patch);
 }
 
 void add_named_python(std::set<PythonVersion>& pythons, const WheelName& name) {

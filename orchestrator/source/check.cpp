@@ -45,12 +45,10 @@ std::vector<Build> builds_of(const Config& config) {
 }
 
 std::vector<std::string> names_in(const fs::path& folder) {
-  std::vector<std::string> names;
-  if (std::error_code unreadable; fs::is_directory(folder, unreadable)) {
-    std::ranges::transform(list_folder(folder), std::back_inserter(names),
-                           [](const fs::path& path) { return path.filename().string(); });
+  if (std::error_code unreadable; !fs::is_directory(folder, unreadable)) {
+    return {};
   }
-  return names;
+  return collect(list_folder(folder), [](const fs::path& path) { return path.filename().string(); });
 }
 
 class FileChecker {

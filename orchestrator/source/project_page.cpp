@@ -2,7 +2,6 @@
 
 #include <libxml/HTMLparser.h>
 
-#include <algorithm>
 #include <map>
 #include <nlohmann/json.hpp>
 
@@ -18,19 +17,15 @@ constexpr size_t kMostAttributes = 100;
 /// libxml2 takes quadratic time over a tag's attributes.
 constexpr size_t kLongestTag = size_t{256} << 10;
 
-void require_room_for_link(const std::vector<ProjectFile>& files) {
-  if (files.size() == kMostLinks) {
-    throw Error("it has more than {} links", kMostLinks);
-  }
-}
-
 std::vector<ProjectFile> parse_json(std::string_view page) {
   require_json_within_limits(page);
   std::vector<ProjectFile> files;
   try {
     const auto document = nlohmann::json::parse(page);
     for (const auto& file : document.at("files")) {
-      require_room_for_link(files);
+      if (files.size() == kMostLinks) {
+        throw Error("it has more than {} links", kMostLinks);
+      }
       const auto yanked = file.value("yanked", nlohmann::json());
       const auto metadata = file.value("core-metadata", nlohmann::json());
       files.push_back({.name = file.at("filename"),

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <tuple>
 
-#include "store/record.hpp"
-
 namespace wheelhouse {
 namespace {
 

@@ -35,17 +35,14 @@ GitHubAsset GitHubAsset::from_json(const Json& json) try {
 }
 
 GitHubRelease GitHubRelease::from_json(const Json& json) try {
-  GitHubRelease release{.id = json.at("id"),
-                        .tag = json.at("tag_name"),
-                        .title = optional_field(json, "name"),
-                        .notes = optional_field(json, "body"),
-                        .upload_url = split(json.at("upload_url").get<std::string>(), '{').front(),
-                        .is_draft = json.at("draft"),
-                        .is_immutable = optional_field<bool>(json, "immutable")};
-  for (const Json& asset : json.at("assets")) {
-    release.assets.push_back(GitHubAsset::from_json(asset));
-  }
-  return release;
+  return {.id = json.at("id"),
+          .tag = json.at("tag_name"),
+          .title = optional_field(json, "name"),
+          .notes = optional_field(json, "body"),
+          .upload_url = split(json.at("upload_url").get<std::string>(), '{').front(),
+          .is_draft = json.at("draft"),
+          .is_immutable = optional_field<bool>(json, "immutable"),
+          .assets = collect(json.at("assets"), GitHubAsset::from_json)};
 } catch (const Json::exception& error) {
   throw_unreadable("a release", error);
 }

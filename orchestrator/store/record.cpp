@@ -5,7 +5,6 @@
 #include "os/sha256.hpp"
 #include "os/text.hpp"
 #include "wheel/metadata.hpp"
-#include "wheel/name.hpp"
 
 namespace wheelhouse {
 namespace {

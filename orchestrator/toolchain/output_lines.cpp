@@ -1,7 +1,5 @@
 #include "toolchain/output_lines.hpp"
 
-#include <utility>
-
 #include "os/text.hpp"
 
 namespace wheelhouse {

@@ -3,7 +3,6 @@
 #include "os/files.hpp"
 #include "os/sha256.hpp"
 #include "os/text.hpp"
-#include "toolchain/installer.hpp"
 #include "wheel/record_file.hpp"
 
 namespace wheelhouse {

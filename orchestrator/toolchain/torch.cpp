@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "net/http_url.hpp"
 #include "os/files.hpp"
 #include "os/text.hpp"
 
@@ -14,16 +15,12 @@ print(torch.version.cuda, torch._C._GLIBCXX_USE_CXX11_ABI)
 )";
 
 bool is_folder_of_wheels(const std::string& index) {
-  constexpr std::string_view scheme = "file://";
-  if (!index.starts_with(scheme)) {
-    return false;
+  const std::optional<fs::path> folder = local_path(index);
+  if (folder && !fs::is_directory(*folder)) {
+    throw Error("torch_index names {}, which is not a folder", folder->string());
   }
-  const fs::path folder = percent_decode(index.substr(scheme.size()));
-  if (!fs::is_directory(folder)) {
-    throw Error("torch_index names {}, which is not a folder", folder.string());
-  }
-  return std::ranges::any_of(list_folder(folder),
-                             [](const fs::path& file) { return file.extension() == ".whl"; });
+  return folder && std::ranges::any_of(list_folder(*folder),
+                                       [](const fs::path& file) { return file.extension() == ".whl"; });
 }
 
 void install_from(const Installer& installer, const std::string& requirement, const std::string& index) {

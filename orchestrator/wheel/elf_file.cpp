@@ -2,8 +2,6 @@
 
 #include <gelf.h>
 
-#include <algorithm>
-
 #include "wheel/bytes.hpp"
 
 namespace wheelhouse {
@@ -62,24 +60,15 @@ std::string elf_machine(std::string_view first_bytes) {
   if (native(header.e_type) != ET_DYN && native(header.e_type) != ET_EXEC) {
     return "";
   }
-  switch (native(header.e_machine)) {
-    case EM_X86_64:
-      return "x86_64";
-    case EM_AARCH64:
-      return "aarch64";
-    case EM_386:
-      return "i686";
-    case EM_ARM:
-      return "armv7l";
-    case EM_PPC64:
-      return is_big_endian ? "ppc64" : "ppc64le";
-    case EM_S390:
-      return "s390x";
-    case EM_RISCV:
-      return "riscv64";
-    default:
-      return "";
-  }
+  const std::map<int, const char*> names = {{EM_X86_64, "x86_64"},
+                                            {EM_AARCH64, "aarch64"},
+                                            {EM_386, "i686"},
+                                            {EM_ARM, "armv7l"},
+                                            {EM_S390, "s390x"},
+                                            {EM_RISCV, "riscv64"},
+                                            {EM_PPC64, is_big_endian ? "ppc64" : "ppc64le"}};
+  const auto name = names.find(native(header.e_machine));
+  return name == names.end() ? "" : name->second;
 }
 
 bool ElfFile::can_read(std::string_view first_bytes) {

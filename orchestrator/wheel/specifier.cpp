@@ -48,6 +48,12 @@ bool satisfies(const Version& version, std::string_view specifiers) {
                                [&](const std::string& clause) { return !meets(version, trim(clause)); }) == 0;
 }
 
+bool requires_python_admits(std::string_view requires_python, const Version& python) try {
+  return satisfies(python, requires_python);
+} catch (const Error&) {
+  return true;
+}
+
 bool is_newer(std::string_view version, std::string_view than) {
   const auto first = Version::parse(version);
   const auto second = Version::parse(than);

@@ -10,6 +10,9 @@ namespace wheelhouse {
 /// treatment. A clause that cannot be read is an Error.
 bool satisfies(const Version& version, std::string_view specifiers);
 
+/// The same for a Requires-Python. Installers pass over one that they cannot read, so that admits any.
+bool requires_python_admits(std::string_view requires_python, const Version& python);
+
 /// For two texts such as "2.9" and "2.28". False if either is not a version, which stands for "unknown".
 bool is_newer(std::string_view version, std::string_view than);
 

@@ -121,8 +121,7 @@ void ZipReader::require_sane_sizes() const {
 }
 
 const ZipMember* ZipReader::find(std::string_view name) const {
-  const auto found = std::ranges::find(members_, name, &ZipMember::name);
-  return found == members_.end() ? nullptr : &*found;
+  return find_by(members_, name, &ZipMember::name);
 }
 
 void ZipReader::stream(const ZipMember& member, const ByteSink& sink) const {
