@@ -64,12 +64,15 @@ void find_line_faults(std::string_view text, Problems& problems) {
   }
 }
 
-void find_lookalikes(std::string_view code, Position start, Problems& problems) {
+void find_bad_start(std::string_view code, Position start, Problems& problems) {
   const size_t indent = std::min(code.find_first_not_of(' '), code.size());
   if (const std::string_view rest = code.substr(indent);
-      rest.starts_with('\t') || rest.starts_with("\u2013 ") || rest.starts_with("\u2014 ")) {
+      rest.starts_with('\t') || rest.starts_with("\u2013") || rest.starts_with("\u2014")) {
     problems.add({start.line, start.byte + indent}, "{}", rest.starts_with('\t') ? kTab : kDash);
   }
+}
+
+void find_lookalikes(std::string_view code, Position start, Problems& problems) {
   for (const Fault& fault : kLookalikes) {
     if (const size_t at = code.find(fault.text); at != std::string_view::npos) {
       problems.add({start.line, start.byte + at}, "{}", fault.message);
@@ -88,6 +91,7 @@ void explain_syntax_error(std::string_view text, size_t error_line, Problems& pr
         line.find(line[quote], quote + 1) == std::string_view::npos) {
       problems.add({number, quote}, "this quote is not closed");
     } else if (number + 1 >= error_line) {
+      find_bad_start(code, {number, 0}, problems);
       find_lookalikes(code, {number, 0}, problems);
     }
   }
@@ -96,7 +100,9 @@ void explain_syntax_error(std::string_view text, size_t error_line, Problems& pr
 std::string without_idle_tabs(std::string_view text) {
   std::vector<std::string> lines = split(text, '\n');
   for (std::string& line : lines) {
-    line = is_idle(line) ? replace_all(line, "\t", " ") : line;
+    if (is_idle(line)) {
+      std::replace(line.begin(), std::ranges::find(line, '#'), '\t', ' ');
+    }
   }
   return join(lines, "\n");
 }

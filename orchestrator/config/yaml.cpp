@@ -35,7 +35,7 @@ struct Refusal : YAML::Exception {
 /// limit on aliases.
 class TreeBuilder : public YAML::EventHandler {
  public:
-  explicit TreeBuilder(Problems& problems) : problems_(problems) {}
+  TreeBuilder(std::string_view text, Problems& problems) : text_(text), problems_(problems) {}
 
   /// They explain any other problem, so they are reported alone.
   Problems lookalikes;
@@ -66,6 +66,9 @@ class TreeBuilder : public YAML::EventHandler {
     node.plain = tag == "?";
     if (node.plain) {
       find_lookalikes(value, node.position, lookalikes);
+      if (trim(text_.substr(mark.pos - mark.column, mark.column)).empty()) {
+        find_bad_start(value, node.position, lookalikes);
+      }
     }
     if (!utf8::is_valid(value) || value.find('\0') != std::string::npos) {
       problems_.add(node.position, "this is not UTF-8 text; save the file as UTF-8");
@@ -181,6 +184,7 @@ class TreeBuilder : public YAML::EventHandler {
     return values;
   }
 
+  std::string_view text_;
   Problems& problems_;
   YAML::Mark mark_;
   std::vector<std::pair<YamlNode, YAML::anchor_t>> open_;
@@ -218,7 +222,7 @@ void report_syntax_error(const YAML::Exception& error, std::string_view text, Pr
 std::optional<YamlNode> build_tree(const std::string& text, Problems& problems) {
   // Without the comment, yaml-cpp takes a quote that is never closed to end with the file.
   std::istringstream stream(text + (text.ends_with('\n') ? "#" : "\n#"));
-  TreeBuilder builder(problems);
+  TreeBuilder builder(text, problems);
   try {
     YAML::Parser parser(stream);
     // At a stray comma yaml-cpp finds empty documents without end.

@@ -95,10 +95,11 @@ void Pipeline::publish(const std::vector<Row>& rows, const fs::path& folder, boo
     throw Error("{} has no build of the chosen rows; run `wheelhouse build` first", display_path(folder));
   }
 
-  // A build that lacks a package depends on another arch's `any` wheel, which must be published before it.
-  std::ranges::sort(builds, {}, [](const auto& entry) {
-    return std::pair(!absent_packages(entry.first, entry.second.record.wheel_names()).empty(),
-                     entry.first.id());
+  // A row comes after those that it requires, and after another arch's `any` wheel if it lacks a package.
+  std::ranges::stable_sort(builds, {}, [&](const auto& entry) {
+    const auto& [row, built] = entry;
+    return std::tuple(row.component.build_requires.empty() ? 1 : with_required_rows(config_, {row}).size(),
+                      !absent_packages(row, built.record.wheel_names()).empty(), row.id());
   });
   for (const auto& entry : builds) {
     if (!is_published(entry.first, entry.second.record, catalog)) {

@@ -16,7 +16,8 @@ PipelineJobs::PipelineJobs(Pipeline& pipeline, GraphOptions graph, BuildOptions 
     : pipeline_(pipeline),
       graph_(pipeline.steps_, std::move(graph)),
       options_(std::move(options)),
-      siblings_(pipeline.config_, pipeline.store_, pipeline.catalog_ ? &*pipeline.catalog_ : nullptr),
+      siblings_(pipeline.config_, pipeline.store_, pipeline.catalog_ ? &*pipeline.catalog_ : nullptr,
+                pipeline.steps_),
       machine_{available_resources().cores, memory_budget()} {}
 
 void PipelineJobs::run(std::function<void()> write_index) {

@@ -14,9 +14,9 @@ constexpr std::string_view kUvVersion = "0.13.15";
 
 /// These would choose another Python, or other packages, than the ones that we ask for.
 constexpr std::array kMisleadingVariables = {
-    "CONDA_PREFIX",      "PYTHONHOME",   "PYTHONPATH",  "UV_CONSTRAINT",     "UV_EXCLUDE",
-    "UV_MANAGED_PYTHON", "UV_OVERRIDE",  "UV_PYTHON",   "UV_REQUIRE_HASHES", "UV_SYSTEM_PYTHON",
-    "UV_TORCH_BACKEND",  "UV_VENV_SEED", "VIRTUAL_ENV",
+    "CONDA_PREFIX",      "PYTHONHOME",   "PYTHONPATH",  "UV_CONSTRAINT",        "UV_EXCLUDE",
+    "UV_MANAGED_PYTHON", "UV_OVERRIDE",  "UV_PYTHON",   "UV_REQUIRE_HASHES",    "UV_SYSTEM_PYTHON",
+    "UV_TORCH_BACKEND",  "UV_VENV_SEED", "VIRTUAL_ENV", "UV_NO_MANAGED_PYTHON", "UV_PYTHON_PREFERENCE",
 };
 
 fs::path any_python() {

@@ -25,6 +25,23 @@ void require_row_unchanged(const Row& row, const Record& record, Resolver& resol
   }
 }
 
+void require_published_requirements(const Row& row, const Record& build, Resolver& resolver,
+                                    const Catalog& catalog) {
+  if (row.component.build_requires.empty()) {
+    return;
+  }
+  const std::vector<Step> steps = judge_rows(resolver.resolve_what_is_here({row}), catalog);
+  for (const size_t need : steps.front().needs) {
+    const Step& required = steps[need];
+    const std::string& name = required.row().component.name;
+    const Fingerprint used(build.inputs.at(kRequirementInput + name));
+    if (catalog.latest_with(Slot::of(required.row()), used) == nullptr &&
+        (required.status.state != RowState::current || required.resolved.fingerprint != used)) {
+      throw Error("it was built against a build of {} that is not published; publish that first", name);
+    }
+  }
+}
+
 Record with_inputs(Record record, Inputs inputs) {
   record.fingerprint = Fingerprint::of(inputs);
   record.inputs = std::move(inputs);
@@ -114,6 +131,7 @@ void RowPublisher::prepare_release(const Row& row) {
 
 void RowPublisher::publish(const Row& row, const Built& built, Resolver& resolver) {
   require_row_unchanged(row, built.record, resolver);
+  require_published_requirements(row, built.record, resolver, catalog());
   store_.require_room(row.release_tag, built.wheels());
   built.require_unchanged();
   audit_row_wheels(config_, row, built.wheels());

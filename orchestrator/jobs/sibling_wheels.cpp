@@ -9,22 +9,36 @@ bool has_package(const Record& record, const std::string& package) {
   return std::ranges::count(record.wheel_names(), package, &WheelName::package) > 0;
 }
 
-std::optional<Built> local_build(const Config& config, const Row& row) {
-  try {
-    return Built::find(default_built_folder(config), row);
-  } catch (const Error& error) {
-    warn(fmt::format("not using the earlier build of {}: {}", row.label(), error.what()));
-    return std::nullopt;
+}  // namespace
+
+SiblingWheels::SiblingWheels(const Config& config, Store& store, const Catalog* catalog,
+                             const std::vector<Step>& plan)
+    : config_(config), store_(store), catalog_(catalog) {
+  for (const Step& step : plan) {
+    planned_.emplace(Slot::of(step.row()), &step);
   }
 }
 
-}  // namespace
+/// Rows that share a slot are built once, under the name of any of them.
+std::optional<Built> SiblingWheels::local_build(const Row& sibling) const {
+  std::optional<Built> newest;
+  for (const Row& row : select_rows(config_, {.component = sibling.component.name})) {
+    try {
+      const auto built =
+          Slot::of(row) == Slot::of(sibling) ? Built::find(default_built_folder(config_), row) : std::nullopt;
+      newest = built && (!newest || newest->record.build_time < built->record.build_time) ? built : newest;
+    } catch (const Error& error) {
+      warn(fmt::format("not using the earlier build of {}: {}", row.label(), error.what()));
+    }
+  }
+  return newest;
+}
 
 Built SiblingWheels::build_of(const Step& required) {
   if (!required.builds()) {
     return download(*required.status.match);
   }
-  const std::optional<Built> built = local_build(config_, required.row());
+  const std::optional<Built> built = Built::find(default_built_folder(config_), required.row());
   if (!built || built->record.fingerprint != required.resolved.fingerprint) {
     throw Error("it requires {}, which is neither built here nor published; build that first",
                 required.row().label());
@@ -54,13 +68,20 @@ std::vector<Built> SiblingWheels::dependencies_of(const Row& row, std::vector<Bu
 }
 
 std::optional<Built> SiblingWheels::newest_with(const Row& sibling, const std::string& package) {
-  std::optional<Built> local = local_build(config_, sibling);
+  std::optional<Built> local = local_build(sibling);
   local = local && has_package(local->record, package) ? local : std::nullopt;
+  const auto planned = planned_.find(Slot::of(sibling));
+  if (local && planned != planned_.end() &&
+      planned->second->resolved.fingerprint == local->record.fingerprint) {
+    return local;
+  }
   const auto history = catalog().history(Slot::of(sibling));
   const Record* stored = history.empty() ? catalog().find_unadopted(sibling) : &history.back();
-  if (stored != nullptr && has_package(*stored, package) && catalog().is_whole(*stored) &&
-      (!local || (local->record.fingerprint != stored->fingerprint &&
-                  local->record.build_time < stored->publish_time))) {
+  // Any other build here may be one that was given up.
+  const bool is_local_better =
+      local && planned == planned_.end() && local->record.import_check && stored != nullptr &&
+      (local->record.fingerprint == stored->fingerprint || local->record.build_time >= stored->publish_time);
+  if (stored != nullptr && !is_local_better && has_package(*stored, package) && catalog().is_whole(*stored)) {
     return download(*stored);
   }
   if (!local && !sibling.settings.wheel_packages.empty()) {

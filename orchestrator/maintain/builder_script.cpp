@@ -32,7 +32,8 @@ std::string_view build_command(const ProjectSurvey& project, bool has_gpu_list) 
 /// A repository may have a common.sh of its own making.
 void require_functions(const fs::path& root, std::string_view script) {
   std::string defined;
-  for (const fs::path& file : BuilderFiles({.root = root}, fs::path(kBuilderFolder) / "common.sh").files) {
+  const Config config{.root = root};
+  for (const fs::path& file : BuilderFiles(config, fs::path(kBuilderFolder) / "common.sh").files) {
     defined += read_file(root / file);
   }
   std::string used(script);

@@ -66,6 +66,26 @@ std::vector<std::string> changes_from_other_stack(const ResolvedRow& resolved, c
   return fewest.empty() ? std::vector<std::string>{"not published yet"} : fewest;
 }
 
+/// An earlier build with the row's inputs. What an older record does not cover is taken to have been as in
+/// the first record that does.
+const Record* earlier_build(const ResolvedRow& resolved, const Slot& slot, const Catalog& catalog) {
+  const Record* found = catalog.latest_with(slot, resolved.fingerprint);
+  const auto history = catalog.history(slot);
+  const auto first_full = std::ranges::find(history, InputCoverage::named_files, &Record::coverage);
+  const auto has = [](const Record& record, const Inputs::value_type& input) {
+    return record.inputs.contains(input.first) && record.inputs.at(input.first) == input.second;
+  };
+  for (auto older = history.begin(); found == nullptr && older != first_full; ++older) {
+    const auto was_so = [&](const Inputs::value_type& input) {
+      return has(*older, input) || (input.first.starts_with(kScriptInput) &&
+                                    (first_full == history.end() || has(*first_full, input)));
+    };
+    found = std::ranges::all_of(resolved.inputs, was_so) && resolved.changes_since(*older).empty() ? &*older
+                                                                                                   : nullptr;
+  }
+  return found;
+}
+
 std::string describe_published(const Record& record) {
   if (record.serial == 0) {
     return fmt::format("published by {} in {}; its commit is unknown", record.built_by(),
@@ -89,7 +109,7 @@ RowStatus status_of(ResolvedRow& resolved, const Catalog& catalog) {
   }
 
   RowStatus status{.reasons = resolved.changes_since(*last), .last = last};
-  status.match = status.reasons.empty() ? last : catalog.latest_with(slot, resolved.fingerprint);
+  status.match = status.reasons.empty() ? last : earlier_build(resolved, slot, catalog);
   const Record& judged = status.match != nullptr ? *status.match : *last;
   std::optional<std::string> fault = lost_wheel(judged, catalog);
   fault = fault ? fault : unmet_check(row, judged, catalog);

@@ -3,8 +3,6 @@
 #include <fnmatch.h>
 #include <glob.h>
 
-#include <deque>
-
 #include "os/files.hpp"
 #include "os/text.hpp"
 #include "source/folder_source.hpp"
@@ -41,7 +39,9 @@ std::string with_wildcards(std::string_view line) {
       text += ' ';
       line.remove_prefix(end_of_word(line, std::min(line.find_first_not_of("> "), line.size())));
     } else {
-      text.append(line.substr(0, 1)).append(contains(")}`", line.substr(0, 1)) ? "*" : "");
+      const bool ends_value =
+          contains(")}", line.substr(0, 1)) || line.starts_with("`/") || line.starts_with("`.");
+      text.append(line.substr(0, 1)).append(ends_value ? "*" : "");
       line.remove_prefix(1);
     }
   }
@@ -59,8 +59,11 @@ std::set<std::string> words_of(std::string_view line) {
   if (words.contains("*/*") && (words.contains("source") || words.contains("."))) {
     words.emplace("*/*.sh");
   }
-  if (words.contains("import") || words.contains("-m")) {
-    for (const std::string& word : std::set(words)) {
+  const bool imports = words.contains("import") || words.contains("-m");
+  for (const std::string& word : std::set(words)) {
+    if (word.starts_with('-') && contains(word, "*/")) {
+      words.insert(word.substr(word.find("*/")));
+    } else if (imports) {
       words.insert({split(word, '.').front(), split(word, '.').front() + ".py"});
     }
   }
@@ -85,24 +88,6 @@ bool has_script_suffix(const fs::path& file) {
   return is_one_of(file.extension().native(), {".sh", ".bash", ".py"});
 }
 
-/// The files and folders that one word may stand for.
-std::vector<fs::path> places_of(std::string word, const fs::path& root, const std::set<fs::path>& folders) {
-  const bool starts_in_variable = word.starts_with("*/");
-  word.erase(0, starts_in_variable || word.starts_with("./") ? 2 : 0);
-  // A builder runs in a copy of the source, so a bare name such as setup.py is never one at the root.
-  const bool may_start_at_root = starts_in_variable || contains(word, "/");
-  if ((word.starts_with('/') && !has_script_suffix(word)) ||
-      (!may_start_at_root && contains(word, "*") && !contains(word, "."))) {
-    return {};
-  }
-  std::vector<fs::path> places = may_start_at_root ? matches_of(root, word) : std::vector<fs::path>();
-  std::erase_if(places, [](const fs::path& place) { return fs::is_directory(place); });
-  for (const fs::path& folder : folders) {
-    std::ranges::move(matches_of(root / folder, word), std::back_inserter(places));
-  }
-  return places;
-}
-
 bool is_script(const fs::path& root, const fs::path& file, const fs::path& builder) {
   if (std::error_code unreadable; fs::file_size(root / file, unreadable) > kLargestScript) {
     return false;
@@ -112,99 +97,108 @@ bool is_script(const fs::path& root, const fs::path& file, const fs::path& build
          (has_script_suffix(file) || text.starts_with("#!") || is_within(file, builder.parent_path()));
 }
 
-/// Reads the scripts behind one builder. The functions of a shared script are read once a word names them.
-class Search {
- public:
-  Search(const Config& config, fs::path builder) : config_(config), builder_(std::move(builder)) {
-    add(builder_);
-    while (!unread_.empty()) {
-      const auto [file, text] = std::move(unread_.front());
-      unread_.pop_front();
-      read(file, text);
+}  // namespace
+
+BuilderFiles::BuilderFiles(const Config& config, fs::path builder)
+    : config_(config), builder_(std::move(builder)) {
+  add(builder_);
+  // A script may use a folder that is named only in a later one.
+  for (size_t known_folders = 0; std::exchange(known_folders, folders_.size()) < folders_.size();) {
+    for (size_t index = 0; index < texts_.size(); ++index) {  // NOLINT(modernize-loop-convert): it grows.
+      for (const std::string& line : split(texts_[index].second, '\n')) {
+        if (!trim(line).starts_with('#')) {
+          std::ranges::for_each(named_in(line, texts_[index].first),
+                                [&](const fs::path& file) { add(file); });
+        }
+      }
       add_called_functions();
     }
   }
-
-  std::set<fs::path> files;
-  std::map<fs::path, std::vector<std::string>> used_parts;
-
- private:
-  void add(const fs::path& file) {
-    if (!files.insert(file).second || !is_script(config_.root, file, builder_)) {
-      return;
-    }
-    std::string text = read_file(config_.root / file);
-    if (file != builder_ && std::ranges::count(kSharedScripts, file.filename().native()) > 0) {
-      SharedScript script(text);
-      uncalled_[file] = std::move(script.functions);
-      text = used_parts[file].emplace_back(script.top_level);
-    }
-    unread_.emplace_back(file, std::move(text));
+  std::map<fs::path, std::vector<std::string>> parts;
+  for (const auto& [file, text] : std::multiset(texts_.begin(), texts_.end())) {
+    parts[file].push_back(text);
   }
-
-  void read(const fs::path& file, std::string_view text) {
-    for (const std::string& line : split(text, '\n')) {
-      if (!trim(line).starts_with('#')) {
-        words_.merge(words_of(line));
-        for (const fs::path& named : files_named_in(config_, line, file, builder_)) {
-          add(named);
-        }
-      }
-    }
-  }
-
-  void add_called_functions() {
-    for (auto& script : uncalled_) {
-      std::erase_if(script.second, [&](const auto& function) {
-        const bool is_called = std::ranges::any_of(words_, [&](const std::string& word) {
-          return word == function.first ||
-                 (contains(word, "_*") && fnmatch(word.c_str(), function.first.c_str(), 0) == 0);
-        });
-        if (is_called) {
-          unread_.emplace_back(script.first, used_parts[script.first].emplace_back(function.second));
-        }
-        return is_called;
-      });
-    }
-  }
-
-  const Config& config_;
-  fs::path builder_;
-  std::deque<std::pair<fs::path, std::string>> unread_;
-  std::set<std::string> words_;
-  std::map<fs::path, std::map<std::string, std::string>> uncalled_;
-};
-
-}  // namespace
-
-BuilderFiles::BuilderFiles(const Config& config, const fs::path& script) {
-  Search search(config, script);
-  files = std::move(search.files);
-  for (auto& [file, parts] : search.used_parts) {
-    std::ranges::sort(parts);
-    digests[file] = digest_of_parts(file, parts);
+  for (const auto& [file, functions] : uncalled_) {
+    digests[file] = digest_of_parts(file, parts[file]);
   }
 }
 
-std::set<fs::path> files_named_in(const Config& config, std::string_view line, const fs::path& script,
-                                  const fs::path& builder) {
-  std::set<fs::path> files;
-  for (const std::string& word : words_of(line)) {
-    for (const fs::path& place :
-         places_of(word, config.root, {script.parent_path(), builder.parent_path()})) {
-      const fs::path name = tidy_path(tidy_path(place).lexically_relative(config.root));
-      if (is_within(builder, name) || is_one_of(name.begin()->native(), {"..", ".git", ".wheelhouse"})) {
+void BuilderFiles::add(const fs::path& file) {
+  if (!files.insert(file).second || !is_script(config_.root, file, builder_)) {
+    return;
+  }
+  std::string text = read_file(config_.root / file);
+  if (file != builder_ && std::ranges::count(kSharedScripts, file.filename().native()) > 0) {
+    SharedScript script(text);
+    uncalled_[file] = std::move(script.functions);
+    text = script.top_level;
+  }
+  texts_.emplace_back(file, std::move(text));
+}
+
+void BuilderFiles::add_called_functions() {
+  for (auto& script : uncalled_) {
+    std::erase_if(script.second, [&](const auto& function) {
+      const bool is_called = std::ranges::any_of(words_, [&](const std::string& word) {
+        return word == function.first ||
+               (contains(word, "_*") && fnmatch(word.c_str(), function.first.c_str(), 0) == 0);
+      });
+      if (is_called) {
+        texts_.emplace_back(script.first, function.second);
+      }
+      return is_called;
+    });
+  }
+}
+
+/// The files that one word may stand for, and the folders beside the script that it may.
+std::vector<fs::path> BuilderFiles::places_of(std::string word, const fs::path& script) {
+  const bool starts_in_variable = word.starts_with("*/");
+  word.erase(0, starts_in_variable || word.starts_with("./") ? 2 : 0);
+  const bool is_bare = !starts_in_variable && !contains(word, "/");
+  if ((word.starts_with('/') && !has_script_suffix(word)) ||
+      (is_bare && contains(word, "*") && !contains(word, "."))) {
+    return {};
+  }
+  std::vector<fs::path> places;
+  const std::set beside{script.parent_path(), builder_.parent_path()};
+  std::set<fs::path> starts = beside;
+  // A builder runs in a copy of the source, so a bare name such as setup.py is not looked for further away.
+  if (!is_bare || word.ends_with(".sh")) {
+    starts.insert(folders_.begin(), folders_.end());
+  }
+  for (const fs::path& start : starts) {
+    for (const fs::path& match : matches_of(config_.root / start, word)) {
+      const fs::path name = tidy_path(tidy_path(match).lexically_relative(config_.root));
+      if (is_within(builder_, name) || is_one_of(name.begin()->native(), {"..", ".git", ".wheelhouse"})) {
         continue;
       }
-      if (has_script_suffix(name) && fs::is_regular_file(place)) {
-        files.insert(name);
-      } else if (!IgnoreRules(config.root, config.root)
-                      .ignores(config.root / name, fs::is_directory(place))) {
-        files.merge(files_under(config, name));
+      if (fs::is_directory(match) && !fs::is_symlink(match)) {
+        folders_.insert(name);
+      }
+      if (!fs::is_directory(match) || beside.contains(start)) {
+        places.push_back(name);
       }
     }
   }
-  return files;
+  return places;
+}
+
+std::set<fs::path> BuilderFiles::named_in(std::string_view line, const fs::path& script) {
+  std::set<fs::path> named;
+  for (const std::string& word : words_of(line)) {
+    words_.insert(word);
+    for (const fs::path& name : places_of(word, script)) {
+      const fs::path place = config_.root / name;
+      if (has_script_suffix(name) && fs::is_regular_file(place)) {
+        named.insert(name);
+      } else if (fs::exists(place) &&
+                 !IgnoreRules(config_.root, config_.root).ignores(place, fs::is_directory(place))) {
+        named.merge(files_under(config_, name));
+      }
+    }
+  }
+  return named;
 }
 
 }  // namespace wheelhouse

@@ -2,6 +2,7 @@
 
 #include <libxml/HTMLparser.h>
 
+#include <algorithm>
 #include <map>
 #include <nlohmann/json.hpp>
 
@@ -14,8 +15,8 @@ namespace {
 
 constexpr size_t kMostLinks = 200'000;
 constexpr size_t kMostAttributes = 100;
-/// libxml2 takes quadratic time over a tag's attributes.
-constexpr size_t kLongestTag = size_t{256} << 10;
+/// libxml2 takes quadratic time over a tag's attributes, each of which follows a blank or a quote.
+constexpr size_t kMostGapsInTag = 50'000;
 
 std::vector<ProjectFile> parse_json(std::string_view page) {
   require_json_within_limits(page);
@@ -54,10 +55,8 @@ class LinkReader {
       static_cast<LinkReader*>(self)->add(reinterpret_cast<const char*>(name),
                                           reinterpret_cast<const char**>(attributes));
     };
-    events.comment = [](void* self, const xmlChar*) { static_cast<LinkReader*>(self)->tag_length_ = 0; };
-    events.characters = [](void* self, const xmlChar*, int) {
-      static_cast<LinkReader*>(self)->tag_length_ = 0;
-    };
+    events.comment = [](void* self, const xmlChar*) { static_cast<LinkReader*>(self)->gaps_ = 0; };
+    events.characters = [](void* self, const xmlChar*, int) { static_cast<LinkReader*>(self)->gaps_ = 0; };
     const std::unique_ptr<htmlParserCtxt, void (*)(htmlParserCtxt*)> parser(htmlNewParserCtxt(),
                                                                             htmlFreeParserCtxt);
     *parser->sax = events;
@@ -77,15 +76,16 @@ class LinkReader {
  private:
   int supply(char* to, int most) {
     const size_t size = excess_.empty() ? unread_.copy(to, most) : 0;
+    gaps_ += std::count_if(to, to + size, [](char c) { return contains(" \t\r\n\"'", {&c, 1}); });
     unread_.remove_prefix(size);
-    if ((tag_length_ += size) > kLongestTag) {
-      excess_ = fmt::format("a tag of more than {} KiB", kLongestTag >> 10);
+    if (gaps_ > kMostGapsInTag) {
+      excess_ = fmt::format("a tag with more than {} attributes", kMostAttributes);
     }
     return static_cast<int>(size);
   }
 
   void add(std::string_view tag, const char** pairs) {
-    tag_length_ = 0;
+    gaps_ = 0;
     std::map<std::string_view, std::string_view> attributes;
     for (; pairs != nullptr && pairs[0] != nullptr; pairs += 2) {
       attributes[pairs[0]] = pairs[1] == nullptr ? "" : pairs[1];
@@ -107,7 +107,7 @@ class LinkReader {
   }
 
   std::string_view unread_;
-  size_t tag_length_ = 0;
+  size_t gaps_ = 0;
   /// No exception may cross libxml2.
   std::string excess_;
   std::vector<ProjectFile> files_;

@@ -97,6 +97,8 @@ def test_a_file_as_people_save_it_gives_the_same_matrix(wheelhouse, form):
         (edited('"TRUE"', "off"), "cxx11_abi", "FALSE"),
         (edited("false", '"false"'), "requires_cudnn", "false"),
         (with_line('verify_wheel_archs: "false"'), "verify_wheel_archs", "false"),
+        (with_line("extra_env:\n      A: \u2013 x"), "extra_env", r'{"A": "\u2013 x"}'),
+        (with_line("extra_env:\n\t# why\n      A: |\n        #\tb"), "extra_env", r'{"A": "#\tb\n"}'),
         (with_line("arches: aarch64"), "arch", "aarch64"),
         (with_line("build_timeout: 10h\n    job_timeout_minutes: '660'"), "job_timeout_minutes", 660),
         (
@@ -184,6 +186,7 @@ REFUSED = [
     (edited("master", "\u201cmaster\u201d"), "15:10", "curly quote"),
     (edited("master", "caf\xe9").encode("latin-1"), "15:10", "save the file as UTF-8"),
     (edited("master", "mas\x04ter"), "15:13", "control character (0x04)"),
+    (with_line("imports:\n      \u2013 a"), "25:7", "typographic dash"),
     ("```yaml\n" + FILE, "1:1", "Markdown code fence"),
     ("<<<<<<< HEAD\n" + FILE, "1:1", "merge conflict"),
     (edited("master", '"master'), "15:10", "quote is not closed"),

@@ -3,10 +3,10 @@
 import json
 
 import pytest
+from support.local_environment import A100, H100, problems
 from support.program import PYTHON
 from support.repository import ARCH, OTHER_ARCH
 from support.wheels import make_wheel
-from support.local_environment import A100, H100, problems
 
 CP = "cp" + PYTHON.replace(".", "")
 TAG = f"{CP}-{CP}-linux_{ARCH}"

@@ -5,9 +5,9 @@ import shutil
 import subprocess
 
 import pytest
+from support.local_environment import A100, H100, problems
 from support.repository import ARCH, OTHER_ARCH
 from support.wheels import make_wheel
-from support.local_environment import A100, H100, problems
 
 TAG = f"py3-none-linux_{ARCH}"
 

@@ -54,7 +54,11 @@ JSON = {
 HTML = {
     "links": (lambda: [OK, b"\r\n", b"<a>" * (10 * MIB)], "more than 200000 links"),
     "attributes": (lambda: [OK, b"\r\n<a", b"".join(b" a%d" % n for n in range(999))], "than 100 attributes"),
-    "ampersands": (lambda: [OK, b'\r\n<a href="', b"&" * (4 * MIB), b'">'], "a tag of more than 256 KiB"),
+    "endless attributes": (
+        lambda: [OK, b"\r\n<a", b"".join(b" a%d" % n for n in range(MIB))],
+        "than 100 attributes",
+    ),
+    "ampersands": (lambda: [OK, b'\r\n<a href="', b"&" * (4 * MIB), b'">'], "has no source release"),
 }
 
 

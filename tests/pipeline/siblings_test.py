@@ -41,12 +41,30 @@ def built(repository):
     return repository.counter.read_text().split()
 
 
-@both_stores
-def test_a_run_time_dependency_is_waited_for_or_taken_from_the_store(repository, zlib):
+@pytest.fixture
+def imports_sibling(repository, zlib):
     (repository.upstream.folder / "module.py").write_text("import zlib_like\n")
     repository.upstream.git("commit", "--quiet", "--all", "--message", "use the sibling")
     builder(repository, "demo", requires="zlib-like")
     repository.change(imports=["demo"])
+
+
+def test_the_sibling_may_be_built_under_another_row_of_its_slot(repository, imports_sibling):
+    repository.configure(build_matrix=[target(), target(torch="2.12.0")])
+    repository.change(torch_versions=["2.12.0"])
+    repository.run("up")
+
+
+def test_a_siblings_build_that_was_given_up_is_not_used(repository, zlib, imports_sibling):
+    repository.run("up", "--component", "zlib_like")
+    builder(repository, "zlib_like", "echo 'raise ImportError' >module.py")
+    repository.run("up", "--component", "zlib_like", status=1)
+    repository.change("zlib_like", builder="plain")
+    repository.run("up", "--component", "demo")
+
+
+@both_stores
+def test_a_run_time_dependency_is_waited_for_or_taken_from_the_store(repository, imports_sibling):
     repository.change("zlib_like", max_jobs="auto")
     repository.run("up")
     assert len(repository.wheels()) == 2
@@ -77,6 +95,12 @@ def test_build_makes_a_requirement_itself_and_hands_over_only_the_chosen_row(rep
     [wheel] = repository.run("build", "--component", "demo", "--out", "out").stdout.split()
     assert wheel.endswith("/demo-1.0-py3-none-any.whl")
     assert built(repository) == ["zlib_like", "demo"]
+
+    assert (
+        "a build of zlib_like that is not published"
+        in repository.run("publish", "--component", "demo", status=1).stderr
+    )
+    assert repository.run("publish").stdout.count("published ") == 2
 
 
 @pytest.mark.parametrize("fault", ["builder", "ref"])

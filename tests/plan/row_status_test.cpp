@@ -65,7 +65,7 @@ TEST(RowStatus, ARemoteThatWasNotAskedIsTakenToBeWhereItWasUnlessTheRefDiffers) 
               testing::ElementsAre("build_requires lib changed", "ref main -> v2"));
 }
 
-TEST(RowStatus, AnOlderRecordIsTrustedOnlyUntilItIsRecordedAgain) {
+World with_older_record() {
   World world;
   world.configure({"app:"});
   Record older = world.record_of(world.plan().front());
@@ -73,11 +73,27 @@ TEST(RowStatus, AnOlderRecordIsTrustedOnlyUntilItIsRecordedAgain) {
   older.fingerprint = Fingerprint::of(older.inputs);
   older.coverage = InputCoverage::sourced_scripts;
   world.publish(older);
+  return world;
+}
+
+TEST(RowStatus, AnOlderRecordIsTrustedOnlyUntilItIsRecordedAgain) {
+  World world = with_older_record();
 
   const Step step = world.plan().front();
   EXPECT_EQ(std::pair(step.status.state, step.status.needs_record), std::pair(current, true));
   world.publish(world.record_of(step));
   EXPECT_FALSE(world.plan().front().status.needs_record);
+  world.script = "2";
+  EXPECT_EQ(world.plan().front().status.state, stale);
+}
+
+TEST(RowStatus, ARowMayReturnToAnOlderRecordWhileItsFilesAreAsFirstRecorded) {
+  World world = with_older_record();
+  world.commits["app"] = "2";
+  world.publish_all();
+
+  world.commits.clear();
+  EXPECT_EQ(world.plan().front().status.state, publish_again);
   world.script = "2";
   EXPECT_EQ(world.plan().front().status.state, stale);
 }

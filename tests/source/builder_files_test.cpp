@@ -21,7 +21,7 @@ class Builders : public testing::Test {
 
   BuilderFiles search(const std::string& script) const {
     write_file(root / "build_scripts/a.sh", script + "\n");
-    return {{.root = root}, "build_scripts/a.sh"};
+    return {config, "build_scripts/a.sh"};
   }
 
   std::set<fs::path> files_of(const std::string& script) const { return search(script).files; }
@@ -37,6 +37,7 @@ class Builders : public testing::Test {
 
   TemporaryFolder folder;
   fs::path root = folder / "odd[name],{a,b}";
+  Config config{.root = root};
 };
 
 TEST_F(Builders, FindsWhatBashSources) {
@@ -88,6 +89,9 @@ TEST_F(Builders, FindsWhatABuilderRunsOrReads) {
       {R"sh(git apply <"$DIR/fix-$REF.diff")sh", "build_scripts/fix-v1.diff"},
       {R"sh(cp -r "$DIR/../overlay" .)sh", "overlay/deep/kernel.cu"},
       {R"sh(PYTHONPATH="$DIR" python -c 'from packer import pack')sh", "build_scripts/packer.py"},
+      {R"sh(bash "$TOOLS/run.sh"; TOOLS="$ROOT/tools")sh", "tools/run.sh"},
+      {R"sh(cd "$ROOT" && bash ./top.sh)sh", "top.sh"},
+      {R"sh(CPPFLAGS="-I$DIR/include")sh", "build_scripts/include/a.h"},
       {R"sh(source "$DIR/$FLAVOUR")sh", "build_scripts/common.sh"},
   };
   for (const auto& [script, file] : cases) {
@@ -116,7 +120,7 @@ TEST_F(Builders, OnlyTheUsedPartsOfASharedScriptCount) {
       "set -e\nouter() {\n  inner\n}\ninner() { true; }\nother() {\n  bash unused.bash\n}\n";
   const std::string digest = digest_with(common, "outer");
   EXPECT_THAT(files_of(". \"$DIR/common.sh\"; outer"), testing::SizeIs(2));
-  EXPECT_THAT(files_of(". \"$DIR/common.sh\"; other"), testing::SizeIs(3));
+  EXPECT_THAT(files_of(". \"$DIR/common.sh\"; A=`other`"), testing::SizeIs(3));
   for (const std::string& same :
        {"# Why.\n\n" + common, common + "added() {\n  cat <<EOF\nx\nEOF\n}\n",
         replace_all(common, "bash", "sh"), replace_all(common, "  inner", "  # Why.\n  inner")}) {

@@ -8,11 +8,11 @@ import pytest
 
 from support.fake_torch import make_fake_torch
 from support.installers import isolated_environment
+from support.local_environment import LocalEnvironment
 from support.program import TOOLS
 from support.repository import target
 from support.serving import serving_folder
 from support.wheels import make_wheel
-from support.local_environment import LocalEnvironment
 
 BACKEND = "raise SystemExit('the source release was chosen')\n"
 PYPROJECT = "[build-system]\nrequires = []\nbuild-backend = 'backend'\nbackend-path = ['.']\n"
