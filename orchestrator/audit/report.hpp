@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <nlohmann/json_fwd.hpp>
 #include <string>
 #include <vector>
@@ -15,7 +16,15 @@ struct Problem {
   std::string code;
   Severity severity = Severity::error;
   std::string message;
+  /// What would cure it, unless the message says so.
+  std::string fix;
 };
+
+using ProblemList = std::vector<Problem>;
+
+inline ptrdiff_t count_errors(const ProblemList& problems) {
+  return std::ranges::count(problems, Severity::error, &Problem::severity);
+}
 
 nlohmann::ordered_json problem_json(const Problem& problem);
 
@@ -26,9 +35,9 @@ struct AuditSummary {
   std::vector<std::string> ptx_archs;
   /// The oldest glibc that it runs on. Empty if it needs none.
   std::string glibc;
-  std::vector<Problem> problems;
+  ProblemList problems;
 
-  bool ok() const;
+  bool ok() const { return count_errors(problems) == 0; }
 };
 
 }  // namespace wheelhouse

@@ -63,15 +63,14 @@ void print_libraries(std::vector<LibraryReport> libraries) {
   }
   print_table(table, "  ");
   if (libraries.size() > kMostRows) {
-    print_result(fmt::format("  and {} more; --json lists them all", libraries.size() - kMostRows));
+    print_result("  and {} more; --json lists them all", libraries.size() - kMostRows);
   }
 }
 
 void print_plain(const WheelReport& report) {
   const AuditSummary& summary = report.summary;
-  print_result(fmt::format("{}: {}{}", printable(report.file.string()),
-                           shown_verdict(summary.ok(), "ok", "FAILED"),
-                           summary.glibc.empty() ? "" : fmt::format(" (needs glibc {})", summary.glibc)));
+  print_result("{}: {}{}", printable(report.file.string()), shown_verdict(summary.ok(), "ok", "FAILED"),
+               summary.glibc.empty() ? "" : fmt::format(" (needs glibc {})", summary.glibc));
   if (!report.libraries.empty()) {
     print_libraries(with_loose_code_merged(report.libraries));
     print_result(
@@ -80,64 +79,51 @@ void print_plain(const WheelReport& report) {
             : "  Symbols were not checked: that needs --against a Python that fits the wheel, or --libs.");
   }
   for (const Problem& problem : summary.problems) {
-    print_result(
-        fmt::format("  {}: {} [{}]", shown_severity(problem.severity), problem.message, problem.code));
+    print_result("  {}: {} [{}]", shown_severity(problem.severity), problem.message, problem.code);
   }
 }
 
-class Audit : public Command {
- public:
-  void declare(Options& options) override {
-    options.option("wheels", "WHEEL", wheels_, "The wheels to check");
-    options.require("wheels");
-    options.option("--gpu-archs", "LIST", gpu_archs_,
-                   "What each library with kernels must cover, as \"8.0;9.0a\"");
-    options.option("--exempt", "GLOB", exempt_, "A library that --gpu-archs does not apply to");
-    options.option("--max-glibc", "X.Y", max_glibc_, "The newest glibc that a wheel may need");
-    options.option("--against", "PYTHON", against_,
-                   "Check symbols against this interpreter, its torch and its CUDA");
-    options.option("--libs", "DIR", folders_, "Check symbols against the libraries in this folder");
-    options.flag("--json", json_, "Print JSON");
-    options.example("dist/*.whl", "Check that wheels are whole, and see their GPU code");
-    options.example(R"(dist/*.whl --gpu-archs "8.0;9.0" --against .venv/bin/python)",
-                    "Will they load with this torch, on A100 and H100?");
-  }
+Action declare_audit(Options& options) {
+  const auto& wheels = options.texts("wheels", "WHEEL", "The wheels to check");
+  options.require("wheels");
+  const auto& gpu_archs =
+      options.text("--gpu-archs", "LIST", "What each library with kernels must cover, as \"8.0;9.0a\"");
+  const auto& exempt = options.texts("--exempt", "GLOB", "A library that --gpu-archs does not apply to");
+  const auto& max_glibc = options.text("--max-glibc", "X.Y", "The newest glibc that a wheel may need");
+  const auto& against =
+      options.text("--against", "PYTHON", "Check symbols against this interpreter, its torch and its CUDA");
+  const auto& folders = options.texts("--libs", "DIR", "Check symbols against the libraries in this folder");
+  const auto& as_json = options.flag("--json", "Print JSON");
+  options.example("dist/*.whl", "Check that wheels are whole, and see their GPU code");
+  options.example(R"(dist/*.whl --gpu-archs "8.0;9.0" --against .venv/bin/python)",
+                  "Will they load with this torch, on A100 and H100?");
 
-  int run(const GlobalOptions& /*global*/) override {
-    const AuditOptions options{.gpu_archs = check_option("--gpu-archs", gpu_archs_, parse_gpu_list),
-                               .exempt_libraries = exempt_,
-                               .max_glibc = check_option("--max-glibc", max_glibc_, values::glibc_version),
-                               .against = against_,
-                               .library_folders = {folders_.begin(), folders_.end()}};
+  return [&](const GlobalOptions& /*global*/) {
+    const AuditOptions checks{.gpu_archs = check_option("--gpu-archs", gpu_archs, parse_gpu_list),
+                              .exempt_libraries = exempt,
+                              .max_glibc = check_option("--max-glibc", max_glibc, values::glibc_version),
+                              .against = against,
+                              .library_folders = {folders.begin(), folders.end()}};
     Json reports = Json::array();
     bool all_ok = true;
-    for (const std::string& wheel : wheels_) {
-      const WheelReport report = audit_wheel(wheel, options);
+    for (const std::string& wheel : wheels) {
+      const WheelReport report = audit_wheel(wheel, checks);
       all_ok = all_ok && report.summary.ok();
-      if (json_) {
+      if (as_json) {
         reports.push_back(wheel_json(report));
       } else {
         print_plain(report);
       }
     }
-    if (json_) {
+    if (as_json) {
       print_json(indented_json(reports));
     }
     return all_ok ? 0 : 1;
-  }
+  };
+}
 
- private:
-  std::vector<std::string> wheels_;
-  std::string gpu_archs_;
-  std::vector<std::string> exempt_;
-  std::string max_glibc_;
-  std::string against_;
-  std::vector<std::string> folders_;
-  bool json_ = false;
-};
-
-const Registration<Audit> kAudit(60, "audit",
-                                 "Check that wheels are whole and will load, without running them");
+const Registration kAudit(60, "audit", declare_audit,
+                          "Check that wheels are whole and will load, without running them");
 
 }  // namespace
 }  // namespace wheelhouse

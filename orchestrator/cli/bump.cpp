@@ -56,55 +56,45 @@ void print_steps(const std::vector<Step>& steps) {
     table.push_back({step.row().label(), step.row().release_tag, step.verb(), step.reason()});
   }
   const auto builds = static_cast<size_t>(std::ranges::count_if(steps, &Step::builds));
-  print_result(fmt::format("{} to build, {} to skip, and their tags:", count_of(builds, "row"),
-                           steps.size() - builds));
+  print_result("{} to build, {} to skip, and their tags:", count_of(builds, "row"), steps.size() - builds);
   print_table(table, "  ");
 }
 
-class BumpCommand : public Command {
- public:
-  void declare(Options& options) override {
-    options.option("name", "COMPONENT", name_, "The component");
-    options.option("ref", "REF", ref_, "A tag, branch, commit or version (default: the newest release)");
-    options.flag("--check", check_, "Change nothing; list what is behind its newest release");
-    store_.declare(options);
-    options.example("--check", "List what is behind");
-    options.example("demo v2.8.3", "Move a component to a tag");
-  }
+Action declare_bump(Options& options) {
+  const auto& name = options.text("name", "COMPONENT", "The component");
+  const auto& ref =
+      options.text("ref", "REF", "A tag, branch, commit or version (default: the newest release)");
+  const auto& check = options.flag("--check", "Change nothing; list what is behind its newest release");
+  const auto& store_option = declare_store(options);
+  options.example("--check", "List what is behind");
+  options.example("demo v2.8.3", "Move a component to a tag");
 
-  int run(const GlobalOptions& global) override {
-    if (check_ && !ref_.empty()) {
+  return [&](const GlobalOptions& global) {
+    if (check && !ref.empty()) {
       throw UsageError("--check changes nothing, so it takes no ref");
     }
-    if (check_) {
-      return report_standings(load_config(global.config_file()), name_.empty() ? "all" : name_);
+    if (check) {
+      return report_standings(load_config(global.config_file()), name.empty() ? "all" : name);
     }
-    if (name_.empty() || name_ == "all") {
+    if (name.empty() || name == "all") {
       throw UsageError("name one component; `wheelhouse bump --check` lists those that are behind");
     }
-    check_option("REF", ref_, values::line);
+    check_option("REF", ref, values::line);
     ConfigEdit edit(global.config_file());
-    const std::vector<Step> steps = bump_component(edit, name_, ref_, *store_.open(edit.before()));
-    const std::string old_ref = select_rows(edit.before(), {.component = name_}).front().component.ref;
+    const std::vector<Step> steps = bump_component(edit, name, ref, *store_option.open(edit.before()));
+    const std::string old_ref = select_rows(edit.before(), {.component = name}).front().component.ref;
     if (steps.empty()) {
-      print_result(fmt::format("{} is already at {}{}", name_, old_ref,
-                               ref_.empty() ? ", and no release is newer" : ""));
+      print_result("{} is already at {}{}", name, old_ref, ref.empty() ? ", and no release is newer" : "");
       return 0;
     }
-    print_result(fmt::format("\n{}: {} -> {}", name_, old_ref, steps.front().resolved.row.component.ref));
+    print_result("\n{}: {} -> {}", name, old_ref, steps.front().resolved.row.component.ref);
     print_steps(steps);
     return 0;
-  }
+  };
+}
 
- private:
-  std::string name_;
-  std::string ref_;
-  bool check_ = false;
-  StoreOption store_;
-};
-
-const Registration<BumpCommand> kRegistration(190, "bump",
-                                              "Move a component to another ref, or see which are behind");
+const Registration kRegistration(190, "bump", declare_bump,
+                                 "Move a component to another ref, or see which are behind");
 
 }  // namespace
 }  // namespace wheelhouse

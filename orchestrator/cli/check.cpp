@@ -10,24 +10,22 @@
 namespace wheelhouse {
 namespace {
 
-class CheckCommand : public Command {
- public:
-  void declare(Options& options) override { options.example("", "Check the nearest versions.yaml"); }
+Action declare_check(Options& options) {
+  options.example("", "Check the nearest versions.yaml");
 
-  int run(const GlobalOptions& global) override {
+  return [](const GlobalOptions& global) {
     const Config config = load_config(global.config_file(), check_named_files);
     for (const std::string& warning : find_warnings(config)) {
       warn(warning);
     }
-    print_result(fmt::format("{} is valid: {}, {}", display_path(config.file),
-                             count_of(config.components.size(), "component"),
-                             count_of(all_rows(config).size(), "row")));
+    print_result("{} is valid: {}, {}", display_path(config.file),
+                 count_of(config.components.size(), "component"), count_of(all_rows(config).size(), "row"));
     return 0;
-  }
-};
+  };
+}
 
-const Registration<CheckCommand> kRegistration(10, "check",
-                                               "Validate versions.yaml and the files that it names");
+const Registration kRegistration(10, "check", declare_check,
+                                 "Validate versions.yaml and the files that it names");
 
 }  // namespace
 }  // namespace wheelhouse

@@ -4,13 +4,30 @@
 
 namespace wheelhouse {
 
-void Options::option(const std::string& name, const std::string& placeholder, std::string& value,
-                     const std::string& help) {
-  all.push_back(
-      {name, placeholder, value.empty() ? help : fmt::format("{} (default: {})", help, value), &value});
+void Options::option(const std::string& name, const std::string& placeholder, Option::Place place,
+                     std::string help) {
+  if (auto* const* value = std::get_if<std::string*>(&place); value != nullptr && !(*value)->empty()) {
+    help += fmt::format(" (default: {})", **value);
+  }
+  all.push_back({name, placeholder, help, place});
 }
 
-const Option* Options::find(std::string_view name) const { return find_by(all, name, &Option::name); }
+const bool& Options::flag(const std::string& name, const std::string& help) {
+  option(name, "", &keep(false), help);
+  return *std::get<bool*>(all.back().value);
+}
+
+const std::string& Options::text(const std::string& name, const std::string& placeholder,
+                                 const std::string& help, const std::string& by_default) {
+  option(name, placeholder, &keep(by_default), help);
+  return *std::get<std::string*>(all.back().value);
+}
+
+const std::vector<std::string>& Options::texts(const std::string& name, const std::string& placeholder,
+                                               const std::string& help) {
+  option(name, placeholder, &keep<std::vector<std::string>>(), help);
+  return *std::get<std::vector<std::string>*>(all.back().value);
+}
 
 std::optional<fs::path> GlobalOptions::find_config_file() const {
   if (!config.empty()) {
@@ -56,17 +73,16 @@ const CommandEntry& find_command(std::string_view name) {
 Options options_of(const CommandEntry* entry, GlobalOptions& global) {
   Options options;
   if (entry != nullptr) {
-    options.command = entry->create();
-    options.command->declare(options);
+    options.action = entry->declare(options);
   }
-  options.option("--config", "FILE", global.config,
+  options.option("--config", "FILE", &global.config,
                  "The versions.yaml to use (default: the nearest at or above this folder)");
-  options.flag("--verbose", global.verbose, "Also show builders' output and each HTTP request");
-  options.flag("--quiet", global.quiet, "Show only results, warnings and errors");
+  options.option("--verbose", "", &global.verbose, "Also show builders' output and each HTTP request");
+  options.option("--quiet", "", &global.quiet, "Show only results, warnings and errors");
   if (entry == nullptr) {
-    options.flag("--version", global.version, "Print the program's version");
+    options.option("--version", "", &global.version, "Print the program's version");
   }
-  options.flag("--help", global.help, "Print this help");
+  options.option("--help", "", &global.help, "Print this help");
   return options;
 }
 

@@ -13,51 +13,6 @@
 
 namespace wheelhouse {
 
-class Command;
-
-struct Option {
-  /// Without dashes if it is positional.
-  std::string name;
-  /// Empty for a flag. Completion goes by it.
-  std::string placeholder;
-  std::string help;
-  std::variant<bool*, std::string*, std::vector<std::string>*> value;
-  bool is_required = false;
-
-  bool is_positional() const { return !name.starts_with('-'); }
-  bool is_repeated() const { return std::holds_alternative<std::vector<std::string>*>(value); }
-};
-
-/// What a command takes. CLI11 parses by this list, and completion, which it lacks, and help read it too.
-/// That also keeps CLI11, which is slow to compile, in one file.
-struct Options {
-  std::vector<Option> all;
-  /// What follows the command's name, and its meaning. Every command has one at least.
-  std::vector<std::pair<std::string, std::string>> examples;
-  /// Whether an unambiguous prefix may stand for an option.
-  bool accepts_prefixes = false;
-  /// It holds the values.
-  std::unique_ptr<Command> command;
-
-  void flag(const std::string& name, bool& value, const std::string& help) {
-    all.push_back({name, "", help, &value});
-  }
-  /// A value that is not empty is shown as the default.
-  void option(const std::string& name, const std::string& placeholder, std::string& value,
-              const std::string& help);
-  void option(const std::string& name, const std::string& placeholder, std::vector<std::string>& values,
-              const std::string& help) {
-    all.push_back({name, placeholder, help, &values});
-  }
-  void require(const std::string& name) { std::ranges::find(all, name, &Option::name)->is_required = true; }
-  void example(const std::string& arguments, const std::string& meaning) {
-    examples.emplace_back(arguments, meaning);
-  }
-
-  /// Null if there is none.
-  const Option* find(std::string_view name) const;
-};
-
 /// They may stand before or after the command.
 struct GlobalOptions {
   /// --config, or empty.
@@ -73,19 +28,63 @@ struct GlobalOptions {
   fs::path config_file() const;
 };
 
-class Command {
- public:
-  virtual ~Command() = default;
+/// Runs a command once its options have their values, and returns the exit status.
+using Action = std::function<int(const GlobalOptions&)>;
 
-  virtual void declare(Options& options) = 0;
-  /// Returns the exit status.
-  virtual int run(const GlobalOptions& global) = 0;
+struct Option {
+  using Place = std::variant<bool*, std::string*, std::vector<std::string>*>;
+
+  /// Without dashes if it is positional.
+  std::string name;
+  /// Empty for a flag. Completion goes by it.
+  std::string placeholder;
+  std::string help;
+  Place value;
+  bool is_required = false;
+
+  bool is_positional() const { return !name.starts_with('-'); }
+  bool is_repeated() const { return std::holds_alternative<std::vector<std::string>*>(value); }
+};
+
+/// What a command takes. CLI11 parses by this list, and completion, which it lacks, and help read it too.
+/// That also keeps CLI11, which is slow to compile, in one file.
+struct Options {
+  std::vector<Option> all;
+  /// What follows the command's name, and its meaning. Every command has one at least.
+  std::vector<std::pair<std::string, std::string>> examples;
+  /// Whether an unambiguous prefix may stand for an option.
+  bool accepts_prefixes = false;
+  Action action;
+
+  // These give the place that parsing fills. It lives as long as this object, so an Action may refer to it.
+  template <typename Value>
+  Value& keep(Value value = {}) {
+    return *std::static_pointer_cast<Value>(values_.emplace_back(std::make_shared<Value>(std::move(value))));
+  }
+  const bool& flag(const std::string& name, const std::string& help);
+  const std::string& text(const std::string& name, const std::string& placeholder, const std::string& help,
+                          const std::string& by_default = "");
+  const std::vector<std::string>& texts(const std::string& name, const std::string& placeholder,
+                                        const std::string& help);
+
+  /// For a field of something that is kept. Text that is not empty is shown as the default.
+  void option(const std::string& name, const std::string& placeholder, Option::Place place, std::string help);
+  void require(const std::string& name) { std::ranges::find(all, name, &Option::name)->is_required = true; }
+  void example(const std::string& arguments, const std::string& meaning) {
+    examples.emplace_back(arguments, meaning);
+  }
+
+  /// Null if there is none.
+  const Option* find(std::string_view name) const { return find_by(all, name, &Option::name); }
+
+ private:
+  std::vector<std::shared_ptr<void>> values_;
 };
 
 struct CommandEntry {
   std::string name;
   std::string summary;
-  std::function<std::unique_ptr<Command>()> create;
+  Action (*declare)(Options&);
 };
 
 /// By their place in --help.
@@ -101,10 +100,9 @@ std::string suggestion_for(std::string_view word, const std::vector<std::string>
 std::string help_for(const CommandEntry* entry);
 
 /// Each command's file defines one of these.
-template <typename CommandType>
 struct Registration {
-  Registration(int order, const char* name, const char* summary) {
-    commands().emplace(order, CommandEntry{name, summary, [] { return std::make_unique<CommandType>(); }});
+  Registration(int order, const char* name, Action (*declare)(Options&), const char* summary) {
+    commands().emplace(order, CommandEntry{name, summary, declare});
   }
 };
 

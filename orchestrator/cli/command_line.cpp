@@ -125,7 +125,7 @@ int run_command_line(std::vector<std::string> arguments) {
   if (global.quiet || global.verbose) {
     set_verbosity(global.quiet ? Verbosity::quiet : Verbosity::verbose);
   }
-  return options.command->run(global);
+  return options.action(global);
 }
 
 }  // namespace wheelhouse

@@ -7,6 +7,7 @@
 #include "executor/pipeline.hpp"
 #include "os/console.hpp"
 #include "os/text.hpp"
+#include "plan/job_graph.hpp"
 
 namespace wheelhouse {
 namespace {
@@ -15,26 +16,23 @@ constexpr size_t kDifferencesShown = 5;
 
 void print_comparison(const PtxComparison& comparison) {
   const std::vector<std::string>& differences = comparison.differences;
-  print_result(fmt::format("{}: {}: {} ({})", comparison.file, comparison.pair,
-                           shown_verdict(differences.empty(), "same", "differs"),
-                           count_of(comparison.kernels, "kernel")));
+  print_result("{}: {}: {} ({})", comparison.file, comparison.pair,
+               shown_verdict(differences.empty(), "same", "differs"), count_of(comparison.kernels, "kernel"));
   for (const std::string& difference : differences | std::views::take(kDifferencesShown)) {
     print_result("  " + difference);
   }
   if (differences.size() > kDifferencesShown) {
-    print_result(fmt::format("  and {} more", differences.size() - kDifferencesShown));
+    print_result("  and {} more", differences.size() - kDifferencesShown);
   }
 }
 
 /// Rows that differ only in Python have the same GPU code.
 std::vector<Row> rows_to_compare(const std::vector<Row>& chosen) {
   std::vector<Row> rows;
+  std::set<std::string> seen;
   for (const Row& row : chosen) {
-    const auto is_alike = [&](const Row& other) {
-      return other.component.name == row.component.name && other.target.arch == row.target.arch &&
-             other.target.cuda == row.target.cuda && other.target.torch == row.target.torch;
-    };
-    if (!row.settings.ptx_from.empty() && std::ranges::none_of(rows, is_alike) && can_build_here(row)) {
+    if (!row.settings.ptx_from.empty() && !seen.contains(objects_name(row)) && can_build_here(row)) {
+      seen.insert(objects_name(row));
       rows.push_back(row);
     }
   }
@@ -47,21 +45,18 @@ std::vector<Row> rows_to_compare(const std::vector<Row>& chosen) {
   return rows;
 }
 
-class ComparePtx : public Command {
- public:
-  void declare(Options& options) override {
-    options.option("--shard", "I/N", shard_, "Only compare share I of N of the CUDA files");
-    declare_row_filter(options, filter_);
-    options.example("--component demo", "Find out whether that component's ptx_from changes any kernel");
-  }
+Action declare_compare_ptx(Options& options) {
+  const auto& shard_text = options.text("--shard", "I/N", "Only compare share I of N of the CUDA files");
+  const auto& filter = declare_row_filter(options);
+  options.example("--component demo", "Find out whether that component's ptx_from changes any kernel");
 
-  int run(const GlobalOptions& global) override {
-    const Shard shard = shard_.empty() ? Shard() : Shard::parse(shard_);
+  return [&](const GlobalOptions& global) {
+    const Shard shard = shard_text.empty() ? Shard() : Shard::parse(shard_text);
     const Config config = load_config(global.config_file());
     const std::unique_ptr<Store> store = StoreOption().open(config);
     Pipeline pipeline(config, *store);
     bool all_hold = true;
-    for (const Row& row : rows_to_compare(select_rows(config, filter_))) {
+    for (const Row& row : rows_to_compare(select_rows(config, filter))) {
       pipeline.build({row}, {.compile = {.shard = shard, .compares_ptx = true}});
       pipeline.finish();
       const auto comparisons = ptx_comparisons(config, row, shard);
@@ -73,20 +68,16 @@ class ComparePtx : public Command {
       std::ranges::for_each(comparisons, print_comparison);
       const auto same =
           std::ranges::count_if(comparisons, [](const auto& one) { return one.differences.empty(); });
-      print_result(fmt::format("{}: the machine code is the same in {} of {}", row.label(), same,
-                               count_of(comparisons.size(), "comparison")));
+      print_result("{}: the machine code is the same in {} of {}", row.label(), same,
+                   count_of(comparisons.size(), "comparison"));
       all_hold = all_hold && same == std::ssize(comparisons);
     }
     return all_hold ? 0 : 1;
-  }
+  };
+}
 
- private:
-  std::string shard_;
-  RowFilter filter_;
-};
-
-const Registration<ComparePtx> kRegistration(55, "compare-ptx",
-                                             "Compare the machine code with and without ptx_from");
+const Registration kRegistration(55, "compare-ptx", declare_compare_ptx,
+                                 "Compare the machine code with and without ptx_from");
 
 }  // namespace
 }  // namespace wheelhouse

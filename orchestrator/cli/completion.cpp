@@ -52,9 +52,9 @@ class Suggestions {
   std::string answer() && {
     if (awaited_ != nullptr) {
       offer_values(*awaited_);
-    } else if (typed_.starts_with('-') || (options_.command && next_positional() == nullptr)) {
+    } else if (typed_.starts_with('-') || (options_.action && next_positional() == nullptr)) {
       offer_options();
-    } else if (options_.command) {
+    } else if (options_.action) {
       offer_values(*next_positional());
     } else {
       offer_commands();
@@ -79,7 +79,7 @@ class Suggestions {
       const Option* named = options_.find(word);
       awaited_ = named != nullptr && !named->placeholder.empty() ? named : nullptr;
       take_value(name, value);
-    } else if (options_.command) {
+    } else if (options_.action) {
       ++positionals_;
     } else {
       options_ = options_of(&find_command(word), global_);
@@ -154,35 +154,29 @@ class Suggestions {
   std::string offers_;
 };
 
-class CompletionCommand : public Command {
- public:
-  void declare(Options& options) override {
-    options.option("shell", "bash|zsh", shell_, "The shell to print the script for");
-    options.option("--suggest", "LINE", line_, "Print what may follow this command line, as the scripts ask");
-    options.example("bash", "For ~/.bashrc: eval \"$(wheelhouse completion bash)\"");
-    options.example("zsh", "For ~/.zshrc: eval \"$(wheelhouse completion zsh)\"");
-  }
+Action declare_completion(Options& options) {
+  const auto& shell = options.text("shell", "bash|zsh", "The shell to print the script for");
+  const auto& line =
+      options.text("--suggest", "LINE", "Print what may follow this command line, as the scripts ask");
+  options.example("bash", "For ~/.bashrc: eval \"$(wheelhouse completion bash)\"");
+  options.example("zsh", "For ~/.zshrc: eval \"$(wheelhouse completion zsh)\"");
 
-  int run(const GlobalOptions& /*global*/) override {
-    if (!line_.empty()) {
-      print_result(Suggestions(line_).answer());
+  return [&](const GlobalOptions& /*global*/) {
+    if (!line.empty()) {
+      print_result(Suggestions(line).answer());
       return 0;
     }
-    const auto script = completion_scripts().find("wheelhouse." + shell_);
+    const auto script = completion_scripts().find("wheelhouse." + shell);
     if (script == completion_scripts().end()) {
       throw UsageError("name the shell: bash or zsh");
     }
     print_result(trim(script->second));
     return 0;
-  }
+  };
+}
 
- private:
-  std::string shell_;
-  std::string line_;
-};
-
-const Registration<CompletionCommand> kRegistration(220, "completion",
-                                                    "Print the script that makes Tab work in bash or zsh");
+const Registration kRegistration(220, "completion", declare_completion,
+                                 "Print the script that makes Tab work in bash or zsh");
 
 }  // namespace
 }  // namespace wheelhouse

@@ -1,5 +1,6 @@
 #include <map>
 
+#include "audit/findings.hpp"
 #include "cli/command.hpp"
 #include "cli/output.hpp"
 #include "cli/shared_options.hpp"
@@ -38,17 +39,11 @@ void add_accelerator(Table& table, const Accelerator& accelerator) {
   }
 }
 
-/// The text comes from wheels and indexes, which must not drive the terminal.
-void print_finding_line(std::string_view label, std::string text) {
-  std::ranges::replace_if(text, [](unsigned char c) { return c < ' '; }, ' ');
-  print_result(fmt::format("  {}: {}", label, text));
-}
-
-void print_findings(const FindingList& findings) {
+void print_findings(const ProblemList& findings) {
   for (auto finding = findings.begin(); finding != findings.end(); ++finding) {
-    print_finding_line(shown_severity(finding->severity), finding->message);
+    print_result("  {}: {}", shown_severity(finding->severity), printable(finding->message));
     if (!finding->fix.empty() && (finding + 1 == findings.end() || (finding + 1)->fix != finding->fix)) {
-      print_finding_line("  fix", finding->fix);
+      print_result("    fix: " + printable(finding->fix));
     }
   }
 }
@@ -71,21 +66,21 @@ void print_environment(const LocalEnvironment& here) {
 
 void print_index(const IndexDiagnosis& index) {
   const TreeChoice& choice = index.choice;
-  print_result(fmt::format(
+  print_result(
       "\n{} {}{}", index.commands ? "Index:" : "Nothing fits. The nearest is",
       without_credentials(choice.url),
-      choice.stack ? fmt::format(" (CUDA {}, torch {})", choice.stack->cuda, choice.stack->torch) : ""));
+      choice.stack ? fmt::format(" (CUDA {}, torch {})", choice.stack->cuda, choice.stack->torch) : "");
   print_findings(index.findings);
   for (const PackageChoice& package : choice.packages) {
-    print_result(fmt::format("{} {}", package.wheel ? package.wheel->name.text() : package.name,
-                             shown_verdict(package.fits(), "fits", "does not fit")));
+    print_result("{} {}", package.wheel ? package.wheel->name.text() : package.name,
+                 shown_verdict(package.fits(), "fits", "does not fit"));
     print_findings(package.findings);
   }
   if (const auto& commands = index.commands) {
     print_result(
-        fmt::format("\nWith pip:\n\n{}\n\nWith uv:\n\n{}\n\nIn a uv project, add this to "
-                    "pyproject.toml:\n\n{}\nand run:\n\n{}",
-                    commands->pip, commands->uv_pip, commands->uv_config, commands->uv_add));
+        "\nWith pip:\n\n{}\n\nWith uv:\n\n{}\n\nIn a uv project, add this to "
+        "pyproject.toml:\n\n{}\nand run:\n\n{}",
+        commands->pip, commands->uv_pip, commands->uv_config, commands->uv_add);
   }
 }
 
@@ -97,63 +92,50 @@ void print_diagnosis(const Diagnosis& diagnosis) {
   }
   for (const WheelDiagnosis& wheel : diagnosis.wheels) {
     const char* verdict = wheel.findings.empty() ? "will work here" : "should work here, but see below";
-    print_result(
-        fmt::format("\n{} {}", wheel.file.filename().string(),
-                    shown_verdict(count_errors(wheel.findings) == 0, verdict, "will not work here")));
+    print_result("\n{} {}", wheel.file.filename().string(),
+                 shown_verdict(count_errors(wheel.findings) == 0, verdict, "will not work here"));
     print_findings(wheel.findings);
   }
 }
 
-class Doctor : public Command {
- public:
-  void declare(Options& options) override {
-    options.option("subjects", "PACKAGE_OR_WHEEL", subjects_,
-                   "Packages to find in the index, or wheel files to judge");
-    options.option("--python", "EXE", python_, "The Python to install into; by default, python3 on PATH");
-    options.option("--index", "URL_OR_DIR", index_, "A site, or one of its simple/ trees");
-    options.option("--gpu-archs", "LIST", gpu_archs_,
-                   "Judge for these compute capabilities, not this machine's GPUs");
-    options.option("--smi-timeout", "SECONDS", smi_timeout_, "How long nvidia-smi and its like may take");
-    options.option("--sysroot", "DIR", sysroot_, "The folder that holds sys/");
-    options.flag("--json", json_, "Print JSON");
-    options.example("--index .wheelhouse/site demo",
-                    "Find the wheel for this machine, and the command that installs it");
-    options.example("dist/*.whl --python .venv/bin/python", "Will these wheels work in that environment?");
-  }
+Action declare_doctor(Options& options) {
+  const auto& subjects =
+      options.texts("subjects", "PACKAGE_OR_WHEEL", "Packages to find in the index, or wheel files to judge");
+  const auto& python =
+      options.text("--python", "EXE", "The Python to install into; by default, python3 on PATH");
+  const auto& index = options.text("--index", "URL_OR_DIR", "A site, or one of its simple/ trees");
+  const auto& gpu_archs =
+      options.text("--gpu-archs", "LIST", "Judge for these compute capabilities, not this machine's GPUs");
+  const auto& smi_timeout =
+      options.text("--smi-timeout", "SECONDS", "How long nvidia-smi and its like may take", "15");
+  const auto& sysroot = options.text("--sysroot", "DIR", "The folder that holds sys/", "/");
+  const auto& as_json = options.flag("--json", "Print JSON");
+  options.example("--index .wheelhouse/site demo",
+                  "Find the wheel for this machine, and the command that installs it");
+  options.example("dist/*.whl --python .venv/bin/python", "Will these wheels work in that environment?");
 
-  int run(const GlobalOptions& /*global*/) override {
-    const Diagnosis diagnosis = diagnose(environment_options(), index_, subjects_);
-    if (json_) {
+  return [&](const GlobalOptions& /*global*/) {
+    const uint64_t seconds = parse_unsigned(smi_timeout).value_or(0);
+    if (seconds == 0 || seconds > 3600) {
+      throw UsageError("--smi-timeout takes whole seconds from 1 to 3600, not '{}'", smi_timeout);
+    }
+    if (!fs::is_directory(sysroot)) {
+      throw UsageError("--sysroot {} is not a folder", sysroot);
+    }
+    const EnvironmentOptions environment{python, check_option("--gpu-archs", gpu_archs, parse_gpu_list),
+                                         sysroot, std::chrono::seconds(seconds)};
+    const Diagnosis diagnosis = diagnose(environment, index, subjects);
+    if (as_json) {
       print_json(format_diagnosis_json(diagnosis));
     } else {
       print_diagnosis(diagnosis);
     }
     return diagnosis.ok() ? 0 : 1;
-  }
+  };
+}
 
- private:
-  EnvironmentOptions environment_options() const {
-    const uint64_t seconds = parse_unsigned(smi_timeout_).value_or(0);
-    if (seconds == 0 || seconds > 3600) {
-      throw UsageError("--smi-timeout takes whole seconds from 1 to 3600, not '{}'", smi_timeout_);
-    }
-    if (!fs::is_directory(sysroot_)) {
-      throw UsageError("--sysroot {} is not a folder", sysroot_);
-    }
-    return {python_, check_option("--gpu-archs", gpu_archs_, parse_gpu_list), sysroot_,
-            std::chrono::seconds(seconds)};
-  }
-
-  std::vector<std::string> subjects_;
-  std::string python_;
-  std::string index_;
-  std::string gpu_archs_;
-  std::string smi_timeout_ = "15";
-  std::string sysroot_ = "/";
-  bool json_ = false;
-};
-
-const Registration<Doctor> kDoctor(110, "doctor", "Say which wheel fits this machine, or why none does");
+const Registration kDoctor(110, "doctor", declare_doctor,
+                           "Say which wheel fits this machine, or why none does");
 
 }  // namespace
 }  // namespace wheelhouse

@@ -31,23 +31,17 @@ Table rows_of(const std::vector<Option>& options, bool positional) {
   return rows;
 }
 
-class HelpCommand : public Command {
- public:
-  void declare(Options& options) override {
-    options.option("command", "COMMAND", command_, "The command to explain");
-    options.example("plan", "The same as `wheelhouse plan --help`");
-  }
+Action declare_help(Options& options) {
+  const auto& command = options.text("command", "COMMAND", "The command to explain");
+  options.example("plan", "The same as `wheelhouse plan --help`");
 
-  int run(const GlobalOptions& /*global*/) override {
-    print_result(help_for(command_.empty() ? nullptr : &find_command(command_)));
+  return [&](const GlobalOptions& /*global*/) {
+    print_result(help_for(command.empty() ? nullptr : &find_command(command)));
     return 0;
-  }
+  };
+}
 
- private:
-  std::string command_;
-};
-
-const Registration<HelpCommand> kRegistration(230, "help", "Explain a command, with examples");
+const Registration kRegistration(230, "help", declare_help, "Explain a command, with examples");
 
 std::string program_help(const Options& options) {
   Table for_people;

@@ -1,7 +1,7 @@
 #include "cli/shared_options.hpp"
 #include "cli/store_option.hpp"
 #include "config/load.hpp"
-#include "config/site_url.hpp"
+#include "config/values.hpp"
 #include "index/layout.hpp"
 #include "index/wheel_folder.hpp"
 #include "os/console.hpp"
@@ -13,53 +13,45 @@
 namespace wheelhouse {
 namespace {
 
-class Index : public Command {
- public:
-  void declare(Options& options) override {
-    store_.declare(options);
-    options.option("--out", "DIR", out_, "Where to write the site");
-    options.require("--out");
-    options.option("--url", "URL", url_, "Where the site will be served, for the commands on its pages");
-    options.example("--out site", "The site of the default store");
-    options.example("--store dist --out site", "An index of any folder of wheels");
-  }
+void index_plain_folder(const fs::path& folder, const fs::path& out, const std::string& url) {
+  const Listing listing{.default_tree = list_wheel_folder(folder, out)};
+  write_site(listing, out, url);
+  print_result("indexed {} in {}", count_of(listing.default_tree.size(), "wheel"), display_path(out));
+}
 
-  int run(const GlobalOptions& global) override {
-    url_ = check_option("--url", url_, parse_site_url);
-    const std::optional<StoreUrl> given = store_.given();
+Action declare_index(Options& options) {
+  const auto& store_option = declare_store(options);
+  const auto& out = options.text("--out", "DIR", "Where to write the site");
+  options.require("--out");
+  const auto& given_url =
+      options.text("--url", "URL", "Where the site will be served, for the commands on its pages");
+  options.example("--out site", "The site of the default store");
+  options.example("--store dist --out site", "An index of any folder of wheels");
+
+  return [&](const GlobalOptions& global) {
+    const std::string url = check_option("--url", given_url, values::site_url);
+    const std::optional<StoreUrl> given = store_option.given();
     if (!given) {
       const Config config = load_config(global.config_file());
-      const std::unique_ptr<Store> store = store_.open(config);
+      const std::unique_ptr<Store> store = store_option.open(config);
       // A store that has been moved must not empty its live site.
-      if (fs::exists(fs::path(out_) / kFilesFolder)) {
+      if (fs::exists(fs::path(out) / kFilesFolder)) {
         store->require_existing();
       }
-      write_store_site(config, *store, out_, url_);
+      write_store_site(config, *store, out, url);
     } else if (given->kind != StoreUrl::Kind::folder || DirectoryStore::is_store(given->place)) {
       const std::optional<fs::path> file = global.find_config_file();
       const std::optional<Config> config = file ? std::optional(load_config(*file)) : std::nullopt;
-      write_store_site(config, *open_store(*given, config), out_, url_);
+      write_store_site(config, *open_store(*given, config), out, url);
     } else {
-      index_plain_folder(given->place);
+      index_plain_folder(given->place, out, url);
     }
     return 0;
-  }
+  };
+}
 
- private:
-  void index_plain_folder(const fs::path& folder) const {
-    const Listing listing{.default_tree = list_wheel_folder(folder, out_)};
-    write_site(listing, out_, url_);
-    print_result(
-        fmt::format("indexed {} in {}", count_of(listing.default_tree.size(), "wheel"), display_path(out_)));
-  }
-
-  StoreOption store_;
-  std::string out_;
-  std::string url_;
-};
-
-const Registration<Index> kIndex(80, "index",
-                                 "Write the static site of a store, or of a plain folder of wheels");
+const Registration kIndex(80, "index", declare_index,
+                          "Write the static site of a store, or of a plain folder of wheels");
 
 }  // namespace
 }  // namespace wheelhouse

@@ -9,28 +9,26 @@
 namespace wheelhouse {
 namespace {
 
-class InitCommand : public Command {
- public:
-  void declare(Options& options) override {
-    options.option("folder", "DIR", folder_, "Where to make it (default: the current folder)");
-    options.option("--python", "X.Y", request_.python, "The matrix's Python, in place of this machine's");
-    options.option("--cuda", "VERSION", request_.cuda, "Its CUDA");
-    options.option("--torch", "VERSION", request_.torch, "Its torch");
-    options.example("my-wheels --cuda 13.0.2 --torch 2.11.0",
-                    "Start a repository in my-wheels/, for this CUDA and torch");
-  }
+Action declare_init(Options& options) {
+  auto& request = options.keep<InitRequest>();
+  const auto& folder = options.text("folder", "DIR", "Where to make it (default: the current folder)");
+  options.option("--python", "X.Y", &request.python, "The matrix's Python, in place of this machine's");
+  options.option("--cuda", "VERSION", &request.cuda, "Its CUDA");
+  options.option("--torch", "VERSION", &request.torch, "Its torch");
+  options.example("my-wheels --cuda 13.0.2 --torch 2.11.0",
+                  "Start a repository in my-wheels/, for this CUDA and torch");
 
-  int run(const GlobalOptions& global) override {
-    if (!folder_.empty() && !global.config.empty()) {
+  return [&](const GlobalOptions& global) {
+    if (!folder.empty() && !global.config.empty()) {
       throw UsageError("a folder and --config both say where the repository goes; give one");
     }
-    check_option("--python", request_.python, values::python_version);
-    check_option("--cuda", request_.cuda, values::cuda_version);
-    check_option("--torch", request_.torch, values::torch_version);
+    check_option("--python", request.python, values::python_version);
+    check_option("--cuda", request.cuda, values::cuda_version);
+    check_option("--torch", request.torch, values::torch_version);
     const fs::path file =
-        global.config.empty() ? fs::path(folder_) / "versions.yaml" : fs::path(global.config);
+        global.config.empty() ? fs::path(folder) / "versions.yaml" : fs::path(global.config);
     Table table;
-    for (const auto& [key, value, reason] : init_repository(file, request_)) {
+    for (const auto& [key, value, reason] : init_repository(file, request)) {
       table.push_back({key, value, reason});
     }
     print_result("\nthe matrix has one entry:");
@@ -39,14 +37,10 @@ class InitCommand : public Command {
         "\nnext: wheelhouse add NAME, for one that `wheelhouse recipes` lists; or with --url, --sdist or "
         "--path");
     return 0;
-  }
+  };
+}
 
- private:
-  std::string folder_;
-  InitRequest request_;
-};
-
-const Registration<InitCommand> kRegistration(170, "init", "Start a repository, with this machine's matrix");
+const Registration kRegistration(170, "init", declare_init, "Start a repository, with this machine's matrix");
 
 }  // namespace
 }  // namespace wheelhouse

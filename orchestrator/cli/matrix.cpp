@@ -16,8 +16,8 @@ std::vector<Row> rows_to_build(const std::vector<Step>& steps) {
   std::vector<Row> rows;
   for (const Step& step : steps) {
     const Row& row = step.row();
-    note(fmt::format("{} {} ({}): {}", step.builds() ? "Keeping" : "Skipping", row.label(), row.release_tag,
-                     step.reason()));
+    note("{} {} ({}): {}", step.builds() ? "Keeping" : "Skipping", row.label(), row.release_tag,
+         step.reason());
     if (step.builds()) {
       rows.push_back(row);
     }
@@ -25,78 +25,68 @@ std::vector<Row> rows_to_build(const std::vector<Step>& steps) {
   return rows;
 }
 
-class MatrixCommand : public Command {
- public:
-  void declare(Options& options) override {
-    declare_row_filter(options, filter_);
-    options.flag("--list-components", list_components_, "Print the components' names instead");
-    options.flag("--github-output", github_output_, "Also append matrix and has_builds to $GITHUB_OUTPUT");
-    options.flag("--skip-existing-releases", skip_existing_, "Leave out the rows that `plan` would skip");
-    options.option("--repo", "OWNER/NAME", repository_,
-                   "Whose releases to look at (default: $GITHUB_REPOSITORY)");
-    options.flag("--no-verify-wheels", trust_wheels_,
-                 "Do not download another tool's wheels to check their GPU code");
-    options.option("--report", "PATH", report_, "Write the plan there as Markdown, and print nothing");
-    options.accepts_prefixes = true;
-    options.example("--component demo --arch x86_64", "One component's rows, as JSON");
+std::unique_ptr<Store> open_repository(const Config& config, const std::string& given) {
+  const std::string name = given.empty() ? environment_variable("GITHUB_REPOSITORY").value_or("") : given;
+  if (name.empty()) {
+    throw UsageError("--skip-existing-releases and --report need --repo OWNER/NAME, or GITHUB_REPOSITORY");
   }
+  return open_store({StoreUrl::Kind::github, name}, config);
+}
 
-  int run(const GlobalOptions& global) override {
+std::vector<Step> plan(const Config& config, const std::vector<Row>& rows, Store& store, bool trusts_wheels) {
+  Pipeline pipeline(config, store);
+  std::vector<Step> steps = pipeline.plan(rows);
+  pipeline.finish();
+  if (!trusts_wheels) {
+    check_imported_gpu_code(steps, store, pipeline.catalog());
+  }
+  std::erase_if(steps, [](const Step& step) { return !step.resolved.is_chosen; });
+  return steps;
+}
+
+Action declare_matrix(Options& options) {
+  const auto& filter = declare_row_filter(options);
+  const auto& list_components = options.flag("--list-components", "Print the components' names instead");
+  const auto& github_output =
+      options.flag("--github-output", "Also append matrix and has_builds to $GITHUB_OUTPUT");
+  const auto& skip_existing =
+      options.flag("--skip-existing-releases", "Leave out the rows that `plan` would skip");
+  const auto& repository =
+      options.text("--repo", "OWNER/NAME", "Whose releases to look at (default: $GITHUB_REPOSITORY)");
+  const auto& trust_wheels =
+      options.flag("--no-verify-wheels", "Do not download another tool's wheels to check their GPU code");
+  const auto& report =
+      options.text("--report", "PATH", "Write the plan there as Markdown, and print nothing");
+  options.accepts_prefixes = true;
+  options.example("--component demo --arch x86_64", "One component's rows, as JSON");
+
+  return [&](const GlobalOptions& global) {
     const Config config = load_config(global.config_file());
-    if (list_components_) {
+    if (list_components) {
       for (const std::string& name : config.component_names()) {
         print_result(name);
       }
       return 0;
     }
-    std::vector<Row> rows = select_rows(config, filter_);
-    if (!report_.empty()) {
-      const std::unique_ptr<Store> store = open_repository(config);
-      write_file(report_, markdown_report(plan(config, rows, *store), store->name()));
+    std::vector<Row> rows = select_rows(config, filter);
+    if (!report.empty()) {
+      const std::unique_ptr<Store> store = open_repository(config, repository);
+      write_file(report, markdown_report(plan(config, rows, *store, trust_wheels), store->name()));
       return 0;
     }
-    if (skip_existing_) {
-      rows = rows_to_build(plan(config, rows, *open_repository(config)));
+    if (skip_existing) {
+      rows = rows_to_build(plan(config, rows, *open_repository(config, repository), trust_wheels));
     }
     const std::string matrix = github_matrix(rows);
     print_json(matrix);
-    if (github_output_) {
+    if (github_output) {
       append_github_output(fmt::format("matrix={}\nhas_builds={}\n", matrix, !rows.empty()));
     }
     return 0;
-  }
+  };
+}
 
- private:
-  std::unique_ptr<Store> open_repository(const Config& config) const {
-    const std::string name =
-        repository_.empty() ? environment_variable("GITHUB_REPOSITORY").value_or("") : repository_;
-    if (name.empty()) {
-      throw UsageError("--skip-existing-releases and --report need --repo OWNER/NAME, or GITHUB_REPOSITORY");
-    }
-    return open_store({StoreUrl::Kind::github, name}, config);
-  }
-
-  std::vector<Step> plan(const Config& config, const std::vector<Row>& rows, Store& store) const {
-    Pipeline pipeline(config, store);
-    std::vector<Step> steps = pipeline.plan(rows);
-    pipeline.finish();
-    if (!trust_wheels_) {
-      check_imported_gpu_code(steps, store, pipeline.catalog());
-    }
-    std::erase_if(steps, [](const Step& step) { return !step.resolved.is_chosen; });
-    return steps;
-  }
-
-  RowFilter filter_;
-  bool list_components_ = false;
-  bool github_output_ = false;
-  bool skip_existing_ = false;
-  bool trust_wheels_ = false;
-  std::string repository_;
-  std::string report_;
-};
-
-const Registration<MatrixCommand> kRegistration(20, "matrix", "Print the GitHub Actions matrix");
+const Registration kRegistration(20, "matrix", declare_matrix, "Print the GitHub Actions matrix");
 
 }  // namespace
 }  // namespace wheelhouse

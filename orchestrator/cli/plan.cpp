@@ -49,44 +49,35 @@ void print_plain(const std::vector<Step>& steps) {
   }
   print_table(table);
   const auto builds = static_cast<size_t>(std::ranges::count_if(steps, &Step::builds));
-  note(fmt::format("{} to build, {} to skip", count_of(builds, "row"), steps.size() - builds));
+  note("{} to build, {} to skip", count_of(builds, "row"), steps.size() - builds);
 }
 
-class Plan : public Command {
- public:
-  void declare(Options& options) override {
-    store_.declare(options);
-    options.flag("--json", json_, "Print JSON");
-    options.option("--report", "PATH", report_, "Also write the plan there, as Markdown");
-    declare_row_filter(options, filter_);
-    options.example("", "What would `up` build?");
-    options.example("--store github:OWNER/NAME --json", "The same against a repository's releases, as JSON");
-  }
+Action declare_plan(Options& options) {
+  const auto& store_option = declare_store(options);
+  const auto& as_json = options.flag("--json", "Print JSON");
+  const auto& report = options.text("--report", "PATH", "Also write the plan there, as Markdown");
+  const auto& filter = declare_row_filter(options);
+  options.example("", "What would `up` build?");
+  options.example("--store github:OWNER/NAME --json", "The same against a repository's releases, as JSON");
 
-  int run(const GlobalOptions& global) override {
+  return [&](const GlobalOptions& global) {
     const Config config = load_config(global.config_file());
-    const std::unique_ptr<Store> store = store_.open(config);
+    const std::unique_ptr<Store> store = store_option.open(config);
     Pipeline pipeline(config, *store);
-    const std::vector<Step>& steps = pipeline.plan(select_rows(config, filter_));
+    const std::vector<Step>& steps = pipeline.plan(select_rows(config, filter));
     pipeline.finish();
-    if (!report_.empty()) {
-      write_file(report_, markdown_report(steps, store->name()));
+    if (!report.empty()) {
+      write_file(report, markdown_report(steps, store->name()));
     }
-    (json_ ? print_as_json : print_plain)(steps);
+    (as_json ? print_as_json : print_plain)(steps);
     if (config.components.empty()) {
       note("there is no component yet; see `wheelhouse add --help`");
     }
     return 0;
-  }
+  };
+}
 
- private:
-  StoreOption store_;
-  RowFilter filter_;
-  std::string report_;
-  bool json_ = false;
-};
-
-const Registration<Plan> kPlan(40, "plan", "Say which rows need building, and why");
+const Registration kPlan(40, "plan", declare_plan, "Say which rows need building, and why");
 
 }  // namespace
 }  // namespace wheelhouse

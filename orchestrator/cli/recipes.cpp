@@ -32,42 +32,35 @@ void print_plain() {
   print_table(table);
 }
 
-class RecipesCommand : public Command {
- public:
-  void declare(Options& options) override {
-    options.flag("--json", json_, "Print JSON");
-    options.option("--usage", "RECIPE", usage_,
-                   "Print a short Python program that tries the installed package");
-    options.example("", "What `wheelhouse add NAME` knows, and how far each was really run");
-    options.example(fmt::format("--usage {} > try.py", all_recipes().front().name),
-                    "Save that recipe's usage check");
-  }
+Action declare_recipes(Options& options) {
+  const auto& as_json = options.flag("--json", "Print JSON");
+  const auto& usage =
+      options.text("--usage", "RECIPE", "Print a short Python program that tries the installed package");
+  options.example("", "What `wheelhouse add NAME` knows, and how far each was really run");
+  options.example(fmt::format("--usage {} > try.py", all_recipes().front().name),
+                  "Save that recipe's usage check");
 
-  int run(const GlobalOptions& /*global*/) override {
-    if (usage_.empty()) {
-      (json_ ? print_as_json : print_plain)();
+  return [&](const GlobalOptions& /*global*/) {
+    if (usage.empty()) {
+      (as_json ? print_as_json : print_plain)();
       return 0;
     }
-    if (json_) {
+    if (as_json) {
       throw UsageError("--usage prints Python, and does not go with --json");
     }
-    const Recipe* recipe = find_recipe(usage_);
+    const Recipe* recipe = find_recipe(usage);
     if (recipe == nullptr) {
-      throw UsageError("--usage: there is no recipe for '{}'; {}", usage_, advise_on_recipe(usage_));
+      throw UsageError("--usage: there is no recipe for '{}'; {}", usage, advise_on_recipe(usage));
     }
     for (const std::string& line : split(trim(recipe->file("usage.py")), '\n')) {
       print_result(line);
     }
     return 0;
-  }
+  };
+}
 
- private:
-  bool json_ = false;
-  std::string usage_;
-};
-
-const Registration<RecipesCommand> kRegistration(175, "recipes",
-                                                 "List the packages that `add` knows how to build");
+const Registration kRegistration(175, "recipes", declare_recipes,
+                                 "List the packages that `add` knows how to build");
 
 }  // namespace
 }  // namespace wheelhouse

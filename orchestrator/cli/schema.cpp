@@ -5,19 +5,16 @@
 namespace wheelhouse {
 namespace {
 
-class SchemaCommand : public Command {
- public:
-  void declare(Options& options) override {
-    options.example("> versions.schema.json", "Save it for an editor");
-  }
+Action declare_schema(Options& options) {
+  options.example("> versions.schema.json", "Save it for an editor");
 
-  int run(const GlobalOptions& /*global*/) override {
+  return [](const GlobalOptions& /*global*/) {
     print_json(json_schema());
     return 0;
-  }
-};
+  };
+}
 
-const Registration<SchemaCommand> kRegistration(210, "schema", "Print the JSON Schema of versions.yaml");
+const Registration kRegistration(210, "schema", declare_schema, "Print the JSON Schema of versions.yaml");
 
 }  // namespace
 }  // namespace wheelhouse

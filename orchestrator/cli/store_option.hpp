@@ -15,14 +15,11 @@ inline std::unique_ptr<Store> open_store(const StoreUrl& url, const std::optiona
   return store;
 }
 
-class StoreOption {
- public:
-  void declare(Options& options, const std::string& help = "A folder, or github:OWNER/NAME") {
-    options.option("--store", "STORE", location_, help + " (default: .wheelhouse/store)");
-  }
+struct StoreOption {
+  std::string location;
 
   std::optional<StoreUrl> given() const {
-    return location_.empty() ? std::nullopt : std::optional(StoreUrl::parse(location_));
+    return location.empty() ? std::nullopt : std::optional(StoreUrl::parse(location));
   }
   std::unique_ptr<Store> open(const Config& config) const {
     return open_store(given().value_or(StoreUrl{.place = config.state_folder() / "store"}), config);
@@ -31,9 +28,13 @@ class StoreOption {
   std::unique_ptr<Store> open(const GlobalOptions& global) const {
     return given() ? open_store(*given(), std::nullopt) : open(load_config(global.config_file()));
   }
-
- private:
-  std::string location_;
 };
+
+inline const StoreOption& declare_store(Options& options,
+                                        const std::string& help = "A folder, or github:OWNER/NAME") {
+  auto& store = options.keep<StoreOption>();
+  options.option("--store", "STORE", &store.location, help + " (default: .wheelhouse/store)");
+  return store;
+}
 
 }  // namespace wheelhouse

@@ -28,7 +28,9 @@ std::vector<std::string> table_lines(const Table& table, std::string_view indent
 }
 
 void print_table(const Table& table, std::string_view indent) {
-  std::ranges::for_each(table_lines(table, indent), print_result);
+  for (const std::string& line : table_lines(table, indent)) {
+    print_result(line);
+  }
 }
 
 }  // namespace wheelhouse

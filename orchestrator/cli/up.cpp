@@ -7,33 +7,25 @@
 namespace wheelhouse {
 namespace {
 
-class Up : public Command {
- public:
-  void declare(Options& options) override {
-    store_.declare(options);
-    options.option("--out", "DIR", out_, "Where the site goes (default: .wheelhouse/site)");
-    declare_row_filter(options, filter_);
-    options.example("", "Bring the store and the site up to date");
-    options.example("--component demo", "Build only one component");
-  }
+Action declare_up(Options& options) {
+  const auto& store_option = declare_store(options);
+  const auto& out = options.text("--out", "DIR", "Where the site goes (default: .wheelhouse/site)");
+  const auto& filter = declare_row_filter(options);
+  options.example("", "Bring the store and the site up to date");
+  options.example("--component demo", "Build only one component");
 
-  int run(const GlobalOptions& global) override {
+  return [&](const GlobalOptions& global) {
     const Config config = load_config(global.config_file());
-    const std::unique_ptr<Store> store = store_.open(config);
-    const fs::path site = out_.empty() ? config.state_folder() / "site" : fs::path(out_);
+    const std::unique_ptr<Store> store = store_option.open(config);
+    const fs::path site = out.empty() ? config.state_folder() / "site" : fs::path(out);
     Pipeline pipeline(config, *store);
-    pipeline.update(select_rows(config, filter_), [&] { write_store_site(config, *store, site); });
+    pipeline.update(select_rows(config, filter), [&] { write_store_site(config, *store, site); });
     pipeline.finish();
     return 0;
-  }
+  };
+}
 
- private:
-  StoreOption store_;
-  std::string out_;
-  RowFilter filter_;
-};
-
-const Registration<Up> kUp(90, "up", "Plan, build, publish and index, in one");
+const Registration kUp(90, "up", declare_up, "Plan, build, publish and index, in one");
 
 }  // namespace
 }  // namespace wheelhouse

@@ -31,38 +31,35 @@ std::vector<std::string> rows_without_wheels(const Config& config, const Catalog
 
 void print_each(std::string_view heading, const std::vector<std::string>& lines) {
   for (const std::string& line : lines) {
-    print_result(fmt::format("{}: {}", heading, line));
+    print_result("{}: {}", heading, line);
   }
 }
 
-class Verify : public Command {
- public:
-  void declare(Options& options) override {
-    store_.declare(options);
-    options.option("--index", "URL_OR_DIR", index_, "Also check this site against the store");
-    options.flag("--complete", complete_, "Also fail if a row has no wheel");
-    options.flag("--json", json_, "Print JSON");
-    options.example("--index .wheelhouse/site --complete", "Is every row published, undamaged and listed?");
-  }
+Action declare_verify(Options& options) {
+  const auto& store_option = declare_store(options);
+  const auto& index = options.text("--index", "URL_OR_DIR", "Also check this site against the store");
+  const auto& complete = options.flag("--complete", "Also fail if a row has no wheel");
+  const auto& as_json = options.flag("--json", "Print JSON");
+  options.example("--index .wheelhouse/site --complete", "Is every row published, undamaged and listed?");
 
-  int run(const GlobalOptions& global) override {
+  return [&](const GlobalOptions& global) {
     const Config config = load_config(global.config_file());
-    const std::unique_ptr<Store> store = store_.open(config);
-    if (store_.given() || !index_.empty()) {
+    const std::unique_ptr<Store> store = store_option.open(config);
+    if (store_option.given() || !index.empty()) {
       store->require_existing();
     }
     const Catalog catalog = Catalog::read(*store);
 
     std::vector<std::string> problems = verify_store(*store, catalog);
-    if (!index_.empty()) {
-      const std::vector<std::string> of_site = verify_site(list_store(config, *store, catalog), index_);
+    if (!index.empty()) {
+      const std::vector<std::string> of_site = verify_site(list_store(config, *store, catalog), index);
       problems.insert(problems.end(), of_site.begin(), of_site.end());
     }
     const std::vector<std::string> missing = rows_without_wheels(config, catalog);
     const std::vector<std::string> unrecorded = unrecorded_wheels(catalog);
-    const bool ok = problems.empty() && (!complete_ || missing.empty());
+    const bool ok = problems.empty() && (!complete || missing.empty());
 
-    if (json_) {
+    if (as_json) {
       print_json(indented_json({{"ok", ok},
                                 {"problems", problems},
                                 {"rows_without_wheels", missing},
@@ -71,20 +68,15 @@ class Verify : public Command {
       print_each("problem", problems);
       print_each("no wheel", missing);
       print_each("no record, so not indexed", unrecorded);
-      print_result(fmt::format("checked {}{}: {}", count_of(catalog.records().size(), "record"),
-                               index_.empty() ? "" : " and the index", count_of(problems.size(), "problem")));
+      print_result("checked {}{}: {}", count_of(catalog.records().size(), "record"),
+                   index.empty() ? "" : " and the index", count_of(problems.size(), "problem"));
     }
     return ok ? 0 : 1;
-  }
+  };
+}
 
- private:
-  StoreOption store_;
-  std::string index_;
-  bool complete_ = false;
-  bool json_ = false;
-};
-
-const Registration<Verify> kVerify(120, "verify", "Check records, files and an index against each other");
+const Registration kVerify(120, "verify", declare_verify,
+                           "Check records, files and an index against each other");
 
 }  // namespace
 }  // namespace wheelhouse

@@ -20,36 +20,29 @@ void require_up_to_date(const Workflows& workflows) {
   note(display_path(workflows.folder) + " is up to date");
 }
 
-class WorkflowsCommand : public Command {
- public:
-  void declare(Options& options) override {
-    options.flag("--check", check_, "Write nothing, and fail if the files are out of date");
-    options.flag("--replace", replace_,
-                 "Overwrite files that have our names, and delete those of the tool that this replaces");
-    options.example("", "After editing versions.yaml by hand");
-    options.example("--check", "In a hook or a job");
-  }
+Action declare_workflows(Options& options) {
+  const auto& check = options.flag("--check", "Write nothing, and fail if the files are out of date");
+  const auto& replace = options.flag(
+      "--replace", "Overwrite files that have our names, and delete those of the tool that this replaces");
+  options.example("", "After editing versions.yaml by hand");
+  options.example("--check", "In a hook or a job");
 
-  int run(const GlobalOptions& global) override {
-    if (check_ && replace_) {
+  return [&](const GlobalOptions& global) {
+    if (check && replace) {
       throw UsageError("--check writes nothing, so it does not go with --replace");
     }
     const Config config = load_config(global.config_file());
-    if (check_) {
+    if (check) {
       require_up_to_date(generate_workflows(config));
     } else {
-      write_workflows(config, replace_ ? ForeignFiles::replace : ForeignFiles::refuse);
+      write_workflows(config, replace ? ForeignFiles::replace : ForeignFiles::refuse);
     }
     return 0;
-  }
+  };
+}
 
- private:
-  bool check_ = false;
-  bool replace_ = false;
-};
-
-const Registration<WorkflowsCommand> kRegistration(200, "workflows",
-                                                   "Write .github/workflows/ from versions.yaml");
+const Registration kRegistration(200, "workflows", declare_workflows,
+                                 "Write .github/workflows/ from versions.yaml");
 
 }  // namespace
 }  // namespace wheelhouse

@@ -129,6 +129,8 @@ struct Config {
   TagScheme release_tags = TagScheme::python;
   /// `index.default_world`, else the first matrix entry's.
   Stack default_stack;
+  /// `index.url`. Empty if not set.
+  std::string site_url;
   /// `torch_index`: where torch comes from, with "{cuda}" standing for "cu130". Empty if not set.
   std::string torch_index;
   GitHubSettings github;

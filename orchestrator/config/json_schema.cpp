@@ -2,10 +2,7 @@
 
 #include <fmt/core.h>
 
-#include <array>
 #include <nlohmann/json.hpp>
-
-#include "os/text.hpp"
 
 namespace wheelhouse {
 namespace {
@@ -60,38 +57,6 @@ constexpr std::string_view kValueKinds = R"json({
     "additionalProperties": {"anyOf": [{"type": "null"}, {"$ref": "#/definitions/settings"}]}}
 })json";
 
-/// The keys whose values are of each kind. A kind may be one of the maps of schema.hpp.
-constexpr std::array<std::pair<std::string_view, std::string_view>, 28> kKeysByKind = {{
-    {"count_or_auto", "max_jobs"},
-    {"duration", "build_timeout"},
-    {"arch", "arch arches"},
-    {"tag_scheme", "release_tags"},
-    {"major_minor", "python python_versions max_glibc"},
-    {"cuda_version", "cuda cuda_versions"},
-    {"torch_version", "torch torch_versions"},
-    {"version_or_empty", "torch_vision torch_audio"},
-    {"gpu_list", "torch_cuda_arch_list"},
-    {"ptx_sources", "ptx_from"},
-    {"package", "sdist wheel_packages build_requires"},
-    {"module", "imports"},
-    {"script", "builder"},
-    {"inner_path", "path patches inputs sources runner_setup"},
-    {"runner_label", "runs_on"},
-    {"site_url", "index.url"},
-    {"remote", "url"},
-    {"git_ref", "branch program.ref"},
-    {"secret_name", "proxy_secret"},
-    {"torch_index", "torch_index"},
-    {"environment", "extra_env"},
-    {"components", "components"},
-    {"overrides", "arch_overrides"},
-    {"target", "build_matrix"},
-    {"github", "github"},
-    {"program", "program"},
-    {"index", "index"},
-    {"default_world", "default_world"},
-}};
-
 // Overrides may supply the builder and the path, so only a component without any must have them itself.
 constexpr std::string_view kComponentRules = R"json([
   {"anyOf": [{"properties": {"url": {"type": "null"}}}, {"properties": {"sdist": {"type": "null"}}}]},
@@ -100,14 +65,9 @@ constexpr std::string_view kComponentRules = R"json([
      "not": {"properties": {"url": {"type": "null"}, "sdist": {"type": "null"}, "path": {"type": "null"}}}}}
 ])json";
 
-std::string_view kind_of(std::string_view map, const Key& key) {
-  const std::string qualified = fmt::format("{}.{}", map, key.name);
-  for (const auto& [kind, keys] : kKeysByKind) {
-    for (const std::string& name : split_words(keys)) {
-      if (name == key.name || name == qualified) {
-        return kind;
-      }
-    }
+std::string_view kind_of(const Key& key) {
+  if (!key.kind.empty()) {
+    return key.kind;
   }
   if (key.shape == Shape::boolean) {
     return "boolean";
@@ -116,8 +76,8 @@ std::string_view kind_of(std::string_view map, const Key& key) {
 }
 
 /// The forms that the key's value may have, as JSON with commas between them.
-std::string forms_of(std::string_view map, const Key& key) {
-  std::string value = fmt::format(R"({{"$ref": "#/definitions/{}"}})", kind_of(map, key));
+std::string forms_of(const Key& key) {
+  std::string value = fmt::format(R"({{"$ref": "#/definitions/{}"}})", kind_of(key));
   switch (key.shape) {
     case Shape::texts:
       return fmt::format(R"({0}, {{"type": "array", "items": {0}{1}}})", value,
@@ -131,14 +91,14 @@ std::string forms_of(std::string_view map, const Key& key) {
   }
 }
 
-Json schema_of_map(std::string_view name, const Keys& keys) {
+Json schema_of_map(const Keys& keys) {
   Json map = Json::parse(R"({"type": "object", "additionalProperties": false})");
   for (const Key& key : keys) {
     const bool is_required = key.presence == Presence::required;
     Json& property = map["properties"][std::string(key.name)];
     property["description"] = fmt::format("{} is {}.", key.name, key.meaning);
     property["anyOf"] =
-        Json::parse(fmt::format("[{}{}]", forms_of(name, key), is_required ? "" : R"(, {"type": "null"})"));
+        Json::parse(fmt::format("[{}{}]", forms_of(key), is_required ? "" : R"(, {"type": "null"})"));
     if (is_required) {
       map["required"].push_back(std::string(key.name));
     }
@@ -151,7 +111,7 @@ Json schema_of_map(std::string_view name, const Keys& keys) {
 std::string json_schema() {
   Json schema = Json::parse(R"({"$schema": "http://json-schema.org/draft-07/schema#",
       "title": "versions.yaml of wheelhouse", "patternProperties": {"^x-": {}}})");
-  schema.update(schema_of_map("", top_level_keys()));
+  schema.update(schema_of_map(top_level_keys()));
   Json& definitions = schema["definitions"];
   for (const auto& [name, keys] : {std::pair{"target", &target_keys()},
                                    {"component", &component_keys()},
@@ -160,7 +120,7 @@ std::string json_schema() {
                                    {"program", &program_keys()},
                                    {"index", &index_keys()},
                                    {"default_world", &default_world_keys()}}) {
-    definitions[name] = schema_of_map(name, *keys);
+    definitions[name] = schema_of_map(*keys);
   }
   definitions["component"]["allOf"] = Json::parse(kComponentRules);
   definitions.update(Json::parse(kValueKinds));

@@ -4,7 +4,6 @@
 
 #include "config/fields.hpp"
 #include "config/readers.hpp"
-#include "config/site_url.hpp"
 #include "config/values.hpp"
 #include "os/files.hpp"
 
@@ -84,13 +83,14 @@ std::vector<ComponentEntry> read_components(const Fields& top, const std::vector
   return components;
 }
 
-std::optional<Stack> read_default_world(const Fields& top, const std::vector<Target>& matrix) {
+/// Returns `default_world`.
+std::optional<Stack> read_index_settings(const Fields& top, Config& config) {
   const YamlNode* index = top.find("index");
   if (index == nullptr) {
     return std::nullopt;
   }
   const Fields fields(*index, index_keys(), "index", top.problems());
-  fields.with_text(fields.find("url"), parse_site_url);
+  fields.read("url", config.site_url, values::site_url);
   const YamlNode* node = fields.find("default_world");
   if (node == nullptr) {
     return std::nullopt;
@@ -103,10 +103,10 @@ std::optional<Stack> read_default_world(const Fields& top, const std::vector<Tar
     return std::nullopt;
   }
   std::set<std::string> stacks;
-  for (const Target& target : matrix) {
+  for (const Target& target : config.build_matrix) {
     stacks.insert(target.stack().path());
   }
-  if (!matrix.empty() && !stacks.contains(wanted.stack().path())) {
+  if (!stacks.empty() && !stacks.contains(wanted.stack().path())) {
     top.problems().add(node->key_position, "no entry of build_matrix is for {}; {}", wanted.stack().path(),
                        advice_for("", {stacks.begin(), stacks.end()}));
   }
@@ -133,7 +133,7 @@ Config parse_config(std::string_view bytes, const fs::path& file, const FurtherC
   config.github = read_github_settings(top);
   config.build_matrix = read_matrix(top);
   config.components = read_components(top, config.build_matrix);
-  const std::optional<Stack> default_world = read_default_world(top, config.build_matrix);
+  const std::optional<Stack> default_world = read_index_settings(top, config);
   find_clashes(config, problems);
   check_build_requires(config, problems);
   if (further_check) {

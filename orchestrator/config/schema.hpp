@@ -15,6 +15,8 @@ struct Key {
   Shape shape;
   /// Completes "<name> is ...".
   std::string_view meaning;
+  /// For editors: a definition in json_schema.cpp, or one of the maps below. By default its shape decides.
+  std::string_view kind;
   Presence presence = Presence::optional;
 };
 

@@ -201,6 +201,19 @@ std::string torch_index(const std::string& text) {
   return text;
 }
 
+std::string site_url(const std::string& text) {
+  const auto [scheme, rest] = split_once(text, "://");
+  if (!is_one_of(scheme, {"https", "http", "file"}) || rest.empty()) {
+    throw Error("this is not a site's address; start it with https://, http:// or file://");
+  }
+  if (!is_made_of(rest, "%+-./:[]_~")) {
+    throw Error(
+        "the address goes into public commands; leave out any password, query or fragment, and "
+        "percent-encode other characters");
+  }
+  return text.ends_with('/') ? text : text + "/";
+}
+
 EnvironmentEntry environment_entry(const std::string& name, const std::string& value, bool plain) {
   using nlohmann::json;
   if (!is_identifier(name)) {

@@ -33,6 +33,8 @@ std::string inner_path(const std::string& text);
 std::string builder_name(const std::string& text);
 std::string remote(const std::string& text);
 std::string torch_index(const std::string& text);
+/// With a slash at its end. It is safe between double quotes, in a shell and in TOML.
+std::string site_url(const std::string& text);
 
 /// `plain`: the value had no quotes.
 EnvironmentEntry environment_entry(const std::string& name, const std::string& value, bool plain);

@@ -38,8 +38,8 @@ bool hides(const Candidate& other, const WheelName& wheel) {
                                         : name.version.text().starts_with(wheel.version.text() + "+"));
 }
 
-FindingList judge_candidate(const Candidate& candidate, const LocalEnvironment& here) {
-  FindingList findings = judge(candidate.needs, here);
+ProblemList judge_candidate(const Candidate& candidate, const LocalEnvironment& here) {
+  ProblemList findings = judge(candidate.needs, here);
   if (candidate.lacks_audit) {
     findings.push_back(
         {"names-only", Severity::warning, "it was never audited, so its GPU architectures are unknown"});
@@ -57,8 +57,8 @@ void warn_of_newer(PackageChoice& choice, const Candidates& newest_first, const 
   const auto newest =
       std::ranges::find_if(newest_first, [](const Candidate& it) { return it.is_accepted && !it.yanked; });
   if (choice.fits() && public_version(newest->needs.name) != public_version(choice.wheel->name)) {
-    const FindingList findings = judge(newest->needs, here);
-    const Finding& cause = *std::ranges::find(findings, Severity::error, &Finding::severity);
+    const ProblemList findings = judge(newest->needs, here);
+    const Problem& cause = *std::ranges::find(findings, Severity::error, &Problem::severity);
     choice.findings.push_back(
         {"older", Severity::warning,
          fmt::format("the newer {} does not fit: {}", newest->needs.name.version_text, cause.message),
@@ -80,7 +80,7 @@ PackageChoice choose_wheel(const PackageRequest& request, Candidates candidates,
                             [&](const Candidate& other) { return hides(other, candidate.needs.name); })) {
       continue;
     }
-    FindingList findings = judge_candidate(candidate, here);
+    ProblemList findings = judge_candidate(candidate, here);
     const std::tuple distance(!candidate.is_accepted, candidate.yanked.has_value(), count_errors(findings));
     if (!best.wheel || distance < least_distance) {
       best = {request.name, candidate.needs, std::move(findings)};
@@ -93,7 +93,7 @@ PackageChoice choose_wheel(const PackageRequest& request, Candidates candidates,
   return best;
 }
 
-Finding absence(const PackageRequest& request, const std::set<std::string>& known,
+Problem absence(const PackageRequest& request, const std::set<std::string>& known,
                 const std::optional<Stack>& stack, const LocalEnvironment& here) {
   if (known.contains(request.name) && request.specifiers.empty()) {
     const WheelNeeds like{.cuda = stack ? stack->cuda : "", .torch = stack ? stack->torch + ".0" : ""};

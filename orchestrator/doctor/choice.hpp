@@ -19,7 +19,7 @@ struct PackageChoice {
   std::string name;
   /// The wheel that fits, or else the one that comes nearest. Nothing if the tree has none.
   std::optional<WheelNeeds> wheel;
-  FindingList findings;
+  ProblemList findings;
 
   bool fits() const { return count_errors(findings) == 0; }
 };
@@ -42,7 +42,7 @@ TreeChoice choose_tree(const IndexContents& index, const std::vector<PackageRequ
 bool installers_accept(const WheelNeeds& wheel, const LocalEnvironment& here);
 
 /// Every reason why the wheel will not work here, and every warning.
-FindingList judge(const WheelNeeds& wheel, const LocalEnvironment& here);
+ProblemList judge(const WheelNeeds& wheel, const LocalEnvironment& here);
 
 /// Advice to build for this environment, with the line for versions.yaml. What the environment leaves open is
 /// as in `like`.

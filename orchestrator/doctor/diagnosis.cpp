@@ -15,15 +15,13 @@ WheelDiagnosis diagnose_wheel(const fs::path& file, const LocalEnvironment& here
   const bool is_for_here =
       installers_accept(needs_of(ListedWheel{.file_name = file.filename()}, std::nullopt), here);
   const WheelReport report = audit_wheel(file, {.against = is_for_here ? here.python->program : ""});
-  FindingList findings = judge(needs_of(report), here);
-  for (const Problem& problem : report.summary.problems) {
-    findings.push_back({problem.code, problem.severity, problem.message});
-  }
+  ProblemList findings = judge(needs_of(report), here);
+  std::ranges::copy(report.summary.problems, std::back_inserter(findings));
   return {file, findings};
 }
 
-FindingList index_findings(const IndexContents& contents, const TreeChoice& choice) {
-  FindingList findings;
+ProblemList index_findings(const IndexContents& contents, const TreeChoice& choice) {
+  ProblemList findings;
   if (choice.packages.empty()) {
     findings.push_back({"empty", Severity::error, "the index lists no wheel"});
   } else if (!contents.is_described) {

@@ -7,18 +7,18 @@ namespace wheelhouse {
 struct IndexDiagnosis {
   TreeChoice choice;
   /// Of the index as a whole.
-  FindingList findings;
+  ProblemList findings;
   std::optional<InstallCommands> commands;
 };
 
 struct WheelDiagnosis {
   fs::path file;
-  FindingList findings;
+  ProblemList findings;
 };
 
 struct Diagnosis {
   LocalEnvironment here;
-  FindingList findings;
+  ProblemList findings;
   std::optional<IndexDiagnosis> index;
   std::vector<WheelDiagnosis> wheels;
 

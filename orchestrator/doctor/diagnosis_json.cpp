@@ -9,12 +9,11 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
-Json problems_of(const FindingList& findings) {
-  return collect(findings, [](const Finding& finding) -> Json {
-    return {{"code", finding.code},
-            {"severity", word_for(finding.severity)},
-            {"message", finding.message},
-            {"fix", text_or_null(finding.fix)}};
+Json problems_of(const ProblemList& findings) {
+  return collect(findings, [](const Problem& finding) {
+    Json json = problem_json(finding);
+    json["fix"] = text_or_null(finding.fix);
+    return json;
   });
 }
 
@@ -30,7 +29,7 @@ Json accelerator_json(const Accelerator& accelerator) {
            })}};
 }
 
-Json machine_json(const LocalEnvironment& here, const FindingList& findings) {
+Json machine_json(const LocalEnvironment& here, const ProblemList& findings) {
   Json machine = {{"cpu", here.arch.text()},
                   {"glibc", text_or_null(here.glibc)},
                   {"python", nullptr},

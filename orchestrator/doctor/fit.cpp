@@ -106,7 +106,7 @@ class Judge {
     }
   }
 
-  const FindingList& findings() const { return findings_; }
+  const ProblemList& findings() const { return findings_; }
 
  private:
   /// "2.11" agrees with "2.11.1", and "2.11.0" does not.
@@ -146,7 +146,7 @@ class Judge {
         present.push_back(text);
       }
     }
-    Finding finding{"gpu-arch", Severity::error,
+    Problem finding{"gpu-arch", Severity::error,
                     fmt::format("{} has no code for compute capability {}, only for {}", subject, gpu.text(),
                                 join(present, ", ")),
                     fmt::format("add {} to the torch_cuda_arch_list of {}", gpu.text(),
@@ -166,7 +166,7 @@ class Judge {
 
   const WheelNeeds& wheel_;
   const LocalEnvironment& here_;
-  FindingList findings_;
+  ProblemList findings_;
 };
 
 std::string cuda_to_build_with(const LocalEnvironment& here, const WheelNeeds& like) {
@@ -189,7 +189,7 @@ bool installers_accept(const WheelNeeds& wheel, const LocalEnvironment& here) {
          python_is_allowed(wheel.requires_python, *here.python) && !is_newer(wheel.tag_glibc, here.glibc);
 }
 
-FindingList judge(const WheelNeeds& wheel, const LocalEnvironment& here) {
+ProblemList judge(const WheelNeeds& wheel, const LocalEnvironment& here) {
   Judge judge(wheel, here);
   judge.check_platform();
   judge.check_torch();

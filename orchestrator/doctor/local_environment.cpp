@@ -80,8 +80,8 @@ LocalEnvironment examine_environment(const EnvironmentOptions& options) {
   return here;
 }
 
-FindingList environment_findings(const LocalEnvironment& here) {
-  FindingList findings;
+ProblemList environment_findings(const LocalEnvironment& here) {
+  ProblemList findings;
   for (const Accelerator& accelerator : here.accelerators) {
     if (!accelerator.fault.empty()) {
       findings.push_back(
@@ -103,7 +103,7 @@ FindingList environment_findings(const LocalEnvironment& here) {
   return findings;
 }
 
-std::optional<Finding> driver_obstacle(const LocalEnvironment& here, std::string_view subject,
+std::optional<Problem> driver_obstacle(const LocalEnvironment& here, std::string_view subject,
                                        const std::string& cuda) {
   const std::string known = here.driver_cuda();
   if (!is_newer(major_of(cuda), major_of(known))) {
@@ -115,7 +115,7 @@ std::optional<Finding> driver_obstacle(const LocalEnvironment& here, std::string
       fix += fmt::format(" to {} or newer", oldest);
     }
   }
-  return Finding{"driver", Severity::error,
+  return Problem{"driver", Severity::error,
                  fmt::format("{} is built with CUDA {}, and driver {} runs nothing newer than CUDA {}.x",
                              subject, cuda, here.nvidia()->driver, major_of(known)),
                  fix};

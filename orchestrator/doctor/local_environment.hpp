@@ -1,6 +1,6 @@
 #pragma once
 
-#include "doctor/finding.hpp"
+#include "audit/report.hpp"
 #include "host/accelerators.hpp"
 #include "host/interpreter.hpp"
 #include "wheel/platform.hpp"
@@ -36,10 +36,10 @@ struct EnvironmentOptions {
 LocalEnvironment examine_environment(const EnvironmentOptions& options);
 
 /// What is amiss whatever the wheel.
-FindingList environment_findings(const LocalEnvironment& here);
+ProblemList environment_findings(const LocalEnvironment& here);
 
 /// Why the driver cannot run `subject`, which is built with this CUDA. Nothing if it can, or is unknown.
-std::optional<Finding> driver_obstacle(const LocalEnvironment& here, std::string_view subject,
+std::optional<Problem> driver_obstacle(const LocalEnvironment& here, std::string_view subject,
                                        const std::string& cuda);
 
 }  // namespace wheelhouse

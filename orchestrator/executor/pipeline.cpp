@@ -45,7 +45,7 @@ std::vector<std::pair<Row, Built>> Pipeline::build(const std::vector<Row>& rows,
   std::vector<std::pair<Row, Built>> builds;
   for (const Step& step : steps_) {
     if (step.is_duplicate) {
-      note(fmt::format("{}: {}", step.row().label(), step.reason()));
+      note("{}: {}", step.row().label(), step.reason());
     } else if (step.resolved.is_chosen && goal != JobKind::shard && !failures_.has(step.row())) {
       builds.emplace_back(step.row(), Built::find(default_built_folder(config_), step.row()).value());
     }
@@ -117,7 +117,7 @@ void Pipeline::publish(const std::vector<Row>& rows, const fs::path& folder, boo
     }
   }
   if (builds.empty() && catalog.records().size() == records_before) {
-    note(fmt::format("nothing new to publish to {}", store_.name()));
+    note("nothing new to publish to {}", store_.name());
   }
 }
 
@@ -132,7 +132,7 @@ void Pipeline::update(const std::vector<Row>& rows, const std::function<void()>&
     if (step.builds() && !can_build_here(step.row())) {
       elsewhere.insert(&step.row());
     } else {
-      note(fmt::format("{}: {}: {}", step.row().label(), step.verb(), step.reason()));
+      note("{}: {}: {}", step.row().label(), step.verb(), step.reason());
     }
   }
   PipelineJobs(*this, {.can_build = [&](const Row& row) { return !elsewhere.contains(&row); }}, {})

@@ -41,7 +41,7 @@ void ensure_cached_folder(const fs::path& folder, std::string_view subject,
     return;
   }
   if (seal) {
-    warn(fmt::format("something changed {} in {}; making it again", subject, folder.string()));
+    warn("something changed {} in {}; making it again", subject, folder.string());
   }
   remove_tree(seal_file);
   remove_tree(folder);

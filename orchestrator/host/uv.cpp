@@ -29,7 +29,7 @@ fs::path any_python() {
 
 void install_uv(const fs::path& folder) {
   const std::string requirement = fmt::format("uv=={}", kUvVersion);
-  note(fmt::format("installing {} into {}", requirement, folder.string()));
+  note("installing {} into {}", requirement, folder.string());
   const fs::path python = any_python();
   try {
     // Distributions package pip and venv apart from Python, so a machine may have either.

@@ -59,9 +59,8 @@ void HashCache::save() const {
     file.write(kept_);
     file.commit();
   } catch (const Error& error) {
-    warn(fmt::format(
-        "{}; the wheels will be hashed again next time. Set WHEELHOUSE_CACHE_DIR to a writable folder",
-        error.what()));
+    warn("{}; the wheels will be hashed again next time. Set WHEELHOUSE_CACHE_DIR to a writable folder",
+         error.what());
   }
 }
 

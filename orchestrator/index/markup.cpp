@@ -4,6 +4,7 @@
 #include <utf8cpp/utf8.h>
 
 #include <algorithm>
+#include <kainjow/mustache.hpp>
 
 #include "os/json_values.hpp"
 #include "os/text.hpp"
@@ -19,30 +20,10 @@ bool is_printable_ascii(char c) { return c >= ' ' && c <= '~'; }
 }  // namespace
 
 std::string escape_html(std::string_view text) {
-  std::string escaped;
-  for (const char c : utf8::replace_invalid(text)) {
-    switch (c) {
-      case '&':
-        escaped += "&amp;";
-        break;
-      case '<':
-        escaped += "&lt;";
-        break;
-      case '>':
-        escaped += "&gt;";
-        break;
-      case '"':
-        escaped += "&quot;";
-        break;
-      case '\'':
-        escaped += "&#39;";
-        break;
-      // HTML has no way to write most control characters.
-      default:
-        escaped += static_cast<unsigned char>(c) < ' ' ? ' ' : c;
-    }
-  }
-  return escaped;
+  std::string valid = utf8::replace_invalid(text);
+  // HTML has no way to write most control characters.
+  std::ranges::replace_if(valid, [](unsigned char c) { return c < ' '; }, ' ');
+  return kainjow::mustache::html_escape(valid);
 }
 
 std::string quote_json(std::string_view text) {

@@ -6,6 +6,7 @@
 
 #include "index/layout.hpp"
 #include "index/markup.hpp"
+#include "net/http_url.hpp"
 #include "os/text.hpp"
 #include "store/record.hpp"
 #include "wheel/name.hpp"

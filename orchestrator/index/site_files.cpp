@@ -52,20 +52,14 @@ bool is_in_place(const ListedWheel& wheel, const Descriptor& files) {
   const std::string name = wheel.sha256 + "/" + wheel.file_name;
   const auto size = size_of(files, name);
   if (size && size != wheel.size) {
-    warn(fmt::format("the site's {}/{} is damaged; copying it again", kFilesFolder, name));
+    warn("the site's {}/{} is damaged; copying it again", kFilesFolder, name);
   }
   return size == wheel.size && (wheel.metadata_sha256.empty() || size_of(files, name + kMetadataSuffix) > 0U);
 }
 
 // A hard link would be quicker, but would change when someone overwrites the source in place.
 void copy_checked(const ListedWheel& wheel, const fs::path& copy) {
-  const Descriptor output = Descriptor::open(copy, O_WRONLY | O_CREAT | O_EXCL);
-  Sha256 hash;
-  stream_file(wheel.local_file, [&](std::string_view piece) {
-    hash.update(piece);
-    output.write(piece);
-  });
-  if (const std::string found = hash.hex(); found != wheel.sha256) {
+  if (const std::string found = copy_and_hash(wheel.local_file, copy); found != wheel.sha256) {
     throw Error(
         "{} has changed: its sha256 is {}, not {}; put the original back, or wait until it is written",
         display_path(wheel.local_file), found, wheel.sha256);

@@ -181,10 +181,10 @@ class TreeBuilder {
       entry.listed = other;
     }
     if (names_twice_.insert(other.file_name).second) {
-      warn(fmt::format(
+      warn(
           "{} is in more than one release. The index lists the one that versions.yaml points at, or "
           "else the newest",
-          other.file_name));
+          other.file_name);
     }
   }
 
@@ -223,8 +223,7 @@ void warn_of_lost_wheels(const Catalog& catalog) {
   for (const Record& record : catalog.records()) {
     for (const RecordedWheel& wheel : record.wheels) {
       if (catalog.find_wheel(wheel) == nullptr && lost.insert(wheel.name.text()).second) {
-        warn(fmt::format("{}/{} is gone from the store, or has changed, so it is not listed", wheel.release,
-                         wheel.name));
+        warn("{}/{} is gone from the store, or has changed, so it is not listed", wheel.release, wheel.name);
       }
     }
   }
@@ -240,8 +239,7 @@ void warn_of_releases_without_a_stack(const Catalog& catalog) {
         !catalog.is_ignored(release) && std::ranges::any_of(release.assets, [](const Asset& asset) {
           return asset.name.ends_with(".whl");
         })) {
-      warn(fmt::format("the wheels of the release {} are not listed: its title names no CUDA and torch",
-                       release.tag));
+      warn("the wheels of the release {} are not listed: its title names no CUDA and torch", release.tag);
     }
   }
 }

@@ -166,9 +166,8 @@ void refuse_problems(const std::vector<FoundWheel>& wheels) {
 
 ListedWheel take_listed(FoundWheel& wheel) {
   if (!wheel.facts.other_identity.empty()) {
-    warn(fmt::format(
-        "{}: its METADATA says {}, so pip will refuse it; give the file the name it was built with",
-        wheel.path, wheel.facts.other_identity));
+    warn("{}: its METADATA says {}, so pip will refuse it; give the file the name it was built with",
+         wheel.path, wheel.facts.other_identity);
   }
   wheel.listed.sha256 = std::move(wheel.facts.sha256);
   wheel.listed.metadata_sha256 = std::move(wheel.facts.metadata_sha256);

@@ -37,7 +37,7 @@ std::optional<Built> finished_build(const Config& config, const ResolvedRow& res
     audit_row_wheels(config, resolved.row, built->wheels());
     return built;
   } catch (const Error& error) {
-    note(fmt::format("{}: not using the earlier build: {}", resolved.row.label(), error.what()));
+    note("{}: not using the earlier build: {}", resolved.row.label(), error.what());
     return std::nullopt;
   }
 }
@@ -102,7 +102,7 @@ std::vector<AuditSummary> audit_in_toolchain(const Config& config, const Row& ro
   std::vector<AuditSummary> audits = audit_row_wheels(config, row, wheels, environment);
   for (size_t index = 0; index < wheels.size(); ++index) {
     for (const Problem& problem : audits[index].problems) {
-      warn(fmt::format("{}: {}", wheels[index].filename().string(), problem.message));
+      warn("{}: {}", wheels[index].filename().string(), problem.message);
     }
   }
   return audits;
@@ -130,7 +130,7 @@ std::pair<Toolchain, std::vector<fs::path>> prepare_and_run_builder(const Config
 bool can_build_here(const Row& row) {
   const std::optional<std::string> obstacle = why_not_buildable(row);
   if (obstacle) {
-    note(fmt::format("{}: not built here: {}", row.label(), *obstacle));
+    note("{}: not built here: {}", row.label(), *obstacle);
   }
   return !obstacle;
 }
@@ -161,7 +161,7 @@ void build_row(const Config& config, const ResolvedRow& resolved, Resolver& reso
   const FileLock lock(work_folder(config, row) / "lock", row.label());
 
   if (std::optional<Built> built = options.force ? std::nullopt : finished_build(config, resolved)) {
-    note(fmt::format("{}: already built, in {}", row.label(), display_path(built->folder)));
+    note("{}: already built, in {}", row.label(), display_path(built->folder));
     // Another ref may name the same commit.
     built->record.ref = row.component.ref;
     Built::save(default_built_folder(config), row, built->record, built->folder);

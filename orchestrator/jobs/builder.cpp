@@ -72,10 +72,10 @@ std::vector<fs::path> wheels_in(const fs::path& folder) {
 void show_report(const CompileReport& report, bool has_cuda, const Row& row, Progress& progress) {
   progress.set_summary(report.summary());
   if (const auto warning = report.cache_warning(has_cuda)) {
-    warn(fmt::format("{}: {}", row.label(), *warning));
+    warn("{}: {}", row.label(), *warning);
   }
   if (const auto advice = report.gpus.advice()) {
-    warn(fmt::format("{}: {}", row.label(), *advice));
+    warn("{}: {}", row.label(), *advice);
   }
 }
 

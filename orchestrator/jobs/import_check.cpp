@@ -146,9 +146,9 @@ bool import_module(Process python, const Row& row, const std::string& module, bo
   }
   if (const auto excuse = is_guess ? excuse_for(output, has_dependencies) : std::nullopt) {
     warn(
-        fmt::format("{}: `import {}` was not checked, as {}. To settle it, name the modules to check in "
-                    "`imports`; the log is {}",
-                    row.label(), module, *excuse, display_path(progress.log_file())));
+        "{}: `import {}` was not checked, as {}. To settle it, name the modules to check in "
+        "`imports`; the log is {}",
+        row.label(), module, *excuse, display_path(progress.log_file()));
     return false;
   }
   throw Error(
@@ -184,8 +184,8 @@ bool install_dependencies(const Installer& installer, const Row& row, const Word
   }
   const CapturedOutput output = installer.attempt(arguments + Words{"--no-build"});
   if (!output.exit.succeeded()) {
-    warn(fmt::format("{}: cannot install the dependencies that the built wheels declare:\n    {}",
-                     row.label(), describe_failure(output)));
+    warn("{}: cannot install the dependencies that the built wheels declare:\n    {}", row.label(),
+         describe_failure(output));
   }
   return output.exit.succeeded();
 }

@@ -51,7 +51,7 @@ Record with_inputs(Record record, Inputs inputs) {
 
 void print_wheels(const Record& record) {
   for (const RecordedWheel& wheel : record.wheels) {
-    print_result(fmt::format("published {}/{}", wheel.release, wheel.name));
+    print_result("published {}/{}", wheel.release, wheel.name);
   }
 }
 
@@ -110,10 +110,10 @@ void RowPublisher::adopt_build(const std::vector<Step>& steps, Record build) {
     AuditSummary audit = audit_wheel(wheel, {}).summary;
     for (const Problem& problem : audit.problems) {
       if (problem.severity == Severity::error) {
-        warn(fmt::format("{}/{}: {}", tag, wheel.filename().string(), problem.message));
+        warn("{}/{}: {}", tag, wheel.filename().string(), problem.message);
       }
     }
-    print_result(fmt::format("adopted {}/{}", tag, wheel.filename().string()));
+    print_result("adopted {}/{}", tag, wheel.filename().string());
     return audit;
   });
 }
@@ -157,7 +157,7 @@ void RowPublisher::publish_again(ResolvedRow resolved) {
     const Record record = stamped(with_inputs(*status.match, resolved.inputs), row);
     if (status.needs_record) {
       publisher_.add_record(row.release_tag, record);
-      note(fmt::format("{}: its record now covers every file that its builder names", row.label()));
+      note("{}: its record now covers every file that its builder names", row.label());
     } else {
       print_wheels(publisher_.publish_again(row.release_tag, record));
     }

@@ -28,7 +28,7 @@ std::optional<Built> SiblingWheels::local_build(const Row& sibling) const {
           Slot::of(row) == Slot::of(sibling) ? Built::find(default_built_folder(config_), row) : std::nullopt;
       newest = built && (!newest || newest->record.build_time < built->record.build_time) ? built : newest;
     } catch (const Error& error) {
-      warn(fmt::format("not using the earlier build of {}: {}", row.label(), error.what()));
+      warn("not using the earlier build of {}: {}", row.label(), error.what());
     }
   }
   return newest;
@@ -85,7 +85,7 @@ std::optional<Built> SiblingWheels::newest_with(const Row& sibling, const std::s
     return download(*stored);
   }
   if (!local && !sibling.settings.wheel_packages.empty()) {
-    warn(fmt::format("{} is required, and {} has no wheel of it yet", package, sibling.label()));
+    warn("{} is required, and {} has no wheel of it yet", package, sibling.label());
   }
   return local;
 }

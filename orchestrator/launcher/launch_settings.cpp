@@ -1,5 +1,7 @@
 #include "launcher/launch_settings.hpp"
 
+#include <nlohmann/json.hpp>
+
 #include "host/machine.hpp"
 #include "os/files.hpp"
 #include "os/quoting.hpp"
@@ -33,46 +35,25 @@ def _start_through_launcher(self, args, *more, **options):
 subprocess.Popen.__init__ = _start_through_launcher
 )";
 
-std::string text_of(bool value) { return value ? "true" : "false"; }
-
-PtxSources parse_ptx_sources(std::string_view text) {
-  PtxSources sources;
-  for (const std::string& pair : split_words(text, ",")) {
-    const auto words = split_words(pair);
-    sources[parse_gpu_arch(words.front())] = parse_gpu_arch(words.back());
-  }
-  return sources;
-}
-
 }  // namespace
 
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(GpuArch, major, minor, suffix)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(GpuRequest, arch, with_ptx)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Shard, number, count)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LaunchSettings, work, cache, store, shared_packages, own_packages,
+                                   toolchain, cores, memory, shard, gpus, enforce_arch_list, ptx_from,
+                                   compares_ptx, reuses_steps)
+
 LaunchSettings LaunchSettings::load(const fs::path& work) {
-  LaunchSettings settings{.work = work};
-  const auto lines = split(read_file(settings.folder() / "settings"), '\n');
-  settings.cache = lines.at(0);
-  settings.store = lines.at(1);
-  settings.shared_packages = lines.at(2);
-  settings.own_packages = lines.at(3);
-  settings.toolchain = lines.at(4);
-  settings.cores = std::stoi(lines.at(5));
-  settings.memory = std::stoull(lines.at(6));
-  settings.shard = {.number = std::stoi(lines.at(7)), .count = std::stoi(lines.at(8))};
-  settings.gpus = parse_gpu_list(lines.at(9));
-  settings.enforce_arch_list = lines.at(10) == "true";
-  settings.ptx_from = parse_ptx_sources(lines.at(11));
-  settings.compares_ptx = lines.at(12) == "true";
-  settings.reuses_steps = lines.at(13) == "true";
-  return settings;
+  return nlohmann::json::from_cbor(read_file(LaunchSettings{.work = work}.folder() / "settings"));
 }
 
 void LaunchSettings::install(Environment& environment) const {
   remove_tree(folder());
-  write_file(folder() / "settings",
-             join({cache, store, shared_packages, own_packages, toolchain, std::to_string(cores),
-                   std::to_string(memory), std::to_string(shard.number), std::to_string(shard.count),
-                   format_gpu_list(gpus), text_of(enforce_arch_list), format_ptx_sources(ptx_from),
-                   text_of(compares_ptx), text_of(reuses_steps)},
-                  "\n"));
+  // Unlike JSON, CBOR takes a path that is not UTF-8.
+  std::string saved;
+  nlohmann::json::to_cbor(*this, saved);
+  write_file(folder() / "settings", saved);
 
   const auto call = [&](std::string_view command) {
     return fmt::format("{} {} {}", shell_word(this_program().native()), command, shell_word(work.native()));

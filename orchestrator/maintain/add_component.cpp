@@ -90,7 +90,7 @@ Row draft_row(const Config& config, const AddRequest& request) {
     if (row.component.ref.empty()) {
       throw Error("cannot tell the newest release of {}; say what to build with --ref", request.name);
     }
-    note(fmt::format("the newest release of {} is {}", request.name, row.component.ref));
+    note("the newest release of {} is {}", request.name, row.component.ref);
   }
   return row;
 }
@@ -123,10 +123,10 @@ void warn_of_torch_pins(const Config& config, const std::string& name, const Pro
   for (const std::string& torch : values_of(config.build_matrix, MatrixAxis::torch)) {
     if (const auto requirement = project.requirement_against_torch(torch)) {
       warn(
-          fmt::format("{} requires {}, which excludes the matrix's torch {}. Take another --ref, keep it to "
-                      "other rows with "
-                      "torch_versions, or lift the pin with a patch",
-                      name, *requirement, torch));
+          "{} requires {}, which excludes the matrix's torch {}. Take another --ref, keep it to "
+          "other rows with "
+          "torch_versions, or lift the pin with a patch",
+          name, *requirement, torch);
     }
   }
 }
@@ -149,8 +149,7 @@ Addition from_source(const Config& config, const AddRequest& request) {
   }
   warn_of_torch_pins(config, request.name, project.metadata);
   if (find_recipe(request.name) != nullptr && request.path.empty() && !has_builder) {
-    note(fmt::format("{0} also has a recipe, which `wheelhouse add {0}` copies when no source is given",
-                     request.name));
+    note("{0} also has a recipe, which `wheelhouse add {0}` copies when no source is given", request.name);
   }
   Addition addition{compose_entry(config, draft, project, request.overrides), draft.settings.builder};
   if (!has_builder) {
@@ -174,7 +173,7 @@ Addition from_recipe(const Config& config, const AddRequest& request, const Reci
       addition.patches[config.root / patch_path(recipe, patch.text)] = recipe.file(patch.text);
     }
   }
-  note(fmt::format("the recipe is for {} {}. Tested: {}", recipe.name, recipe.version(), recipe.tested));
+  note("the recipe is for {} {}. Tested: {}", recipe.name, recipe.version(), recipe.tested);
   return addition;
 }
 

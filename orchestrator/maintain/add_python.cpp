@@ -44,13 +44,13 @@ void check_support(Sources& sources, const Row& row) {
     show_status("reading the source of " + name);
     const ProjectMetadata project = read_project_metadata(FetchedSource(sources, row).folder());
     if (!admits_python(project.requires_python, python)) {
-      warn(fmt::format(
+      warn(
           "{} {} requires Python {}, which excludes {}; give it `python_versions` without that, or "
           "bump it",
-          name, row.component.ref, project.requires_python, python));
+          name, row.component.ref, project.requires_python, python);
     }
   } catch (const Error& error) {
-    warn(fmt::format("cannot tell whether {} supports Python {}: {}", name, python, error.what()));
+    warn("cannot tell whether {} supports Python {}: {}", name, python, error.what());
   }
   show_status("");
 }
@@ -61,8 +61,7 @@ void check_components(const Config& config, const std::vector<Row>& new_rows, co
     const auto row =
         std::ranges::find_if(new_rows, [&](const Row& each) { return each.component.name == name; });
     if (row == new_rows.end()) {
-      note(fmt::format("{} gets no new row; to build it for Python {}, add that to its python_versions", name,
-                       python));
+      note("{} gets no new row; to build it for Python {}, add that to its python_versions", name, python);
     } else {
       check_support(sources, *row);
     }

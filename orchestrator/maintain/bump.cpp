@@ -38,8 +38,7 @@ std::string newest_ref(const Config& config, const Row& row) {
                 component.name);
   }
   if (standing.kind == Standing::Kind::unversioned) {
-    warn(fmt::format("'{}' is not a release tag, so {} may be older than it", component.ref,
-                     *standing.newest));
+    warn("'{}' is not a release tag, so {} may be older than it", component.ref, *standing.newest);
   }
   return *standing.newest;
 }
@@ -63,7 +62,7 @@ void try_patches(Sources& sources, const std::vector<Row>& rows) {
     try {
       const FetchedSource source(sources, row);
     } catch (const Error& error) {
-      warn(fmt::format("{} will not build yet: {}", row.component.name, error.what()));
+      warn("{} will not build yet: {}", row.component.name, error.what());
     }
   }
 }

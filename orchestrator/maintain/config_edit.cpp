@@ -42,16 +42,15 @@ void ConfigEdit::save(Transaction& transaction) const {
 
 void update_workflows(const Config& config, Transaction& transaction, const Config* before) {
   if (!owns_workflows(config)) {
-    note(fmt::format("{} is not made from {}, and was left alone; `wheelhouse workflows` would write it",
-                     display_path(workflow_folder(config)), display_path(config.file)));
+    note("{} is not made from {}, and was left alone; `wheelhouse workflows` would write it",
+         display_path(workflow_folder(config)), display_path(config.file));
     return;
   }
   const Workflows workflows = generate_workflows(config);
   const std::vector<WorkflowChange> changes = workflow_changes(workflows);
   if (const auto foreign = std::ranges::find_if(changes, &WorkflowChange::is_foreign);
       foreign != changes.end()) {
-    warn(fmt::format("the workflows were left alone, as {}; see `wheelhouse workflows --replace`",
-                     foreign->describe()));
+    warn("the workflows were left alone, as {}; see `wheelhouse workflows --replace`", foreign->describe());
     return;
   }
   for (const WorkflowChange& change : changes) {

@@ -8,6 +8,7 @@
 
 #include "config/encoding.hpp"
 #include "maintain/yaml_writer.hpp"
+#include "net/http_url.hpp"
 #include "os/text.hpp"
 
 namespace wheelhouse {

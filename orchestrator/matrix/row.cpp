@@ -33,17 +33,6 @@ void add_rows(std::vector<Row>& rows, const Config& config, const ComponentEntry
   }
 }
 
-std::vector<Row> rows_of_component(const Config& config, const std::string& name) {
-  const ComponentEntry* entry = config.find_component(name);
-  if (entry == nullptr) {
-    throw Error("{} has no component '{}'; {}", display_path(config.file), name,
-                advice_for(name, config.component_names()));
-  }
-  std::vector<Row> rows;
-  add_rows(rows, config, *entry);
-  return rows;
-}
-
 }  // namespace
 
 std::string Row::label() const {
@@ -93,8 +82,15 @@ std::vector<Row> all_rows(const Config& config) {
 }
 
 std::vector<Row> select_rows(const Config& config, const RowFilter& filter) {
-  std::vector<Row> rows =
-      filter.component == "all" ? all_rows(config) : rows_of_component(config, filter.component);
+  std::vector<Row> rows;
+  if (filter.component == "all") {
+    rows = all_rows(config);
+  } else if (const ComponentEntry* entry = config.find_component(filter.component)) {
+    add_rows(rows, config, *entry);
+  } else {
+    throw Error("{} has no component '{}'; {}", display_path(config.file), filter.component,
+                advice_for(filter.component, config.component_names()));
+  }
   keep_matching(rows, config, "--arch", filter.arch, MatrixAxis::arch);
   keep_matching(rows, config, "--python", filter.python, MatrixAxis::python);
   keep_matching(rows, config, "--cuda", filter.cuda, MatrixAxis::cuda);

@@ -89,7 +89,7 @@ void wait_to_retry(const TransientError& error, int attempt, int attempts, std::
   if (attempt == attempts) {
     throw Error("{} (tried {} times)", error.what(), attempts);
   }
-  warn(fmt::format("{}; trying again", error.what()));
+  warn("{}; trying again", error.what());
   std::this_thread::sleep_for(pause);
   throw_if_interrupted();
 }

@@ -9,6 +9,8 @@
 namespace wheelhouse {
 namespace {
 
+using CurlText = std::unique_ptr<char, void (*)(void*)>;
+
 class Url {
  public:
   explicit Url(const std::string& text) { follow(text); }
@@ -23,7 +25,7 @@ class Url {
   std::string get(CURLUPart part, unsigned flags = 0) const {
     char* text = nullptr;
     curl_url_get(handle_.get(), part, &text, flags);
-    const std::unique_ptr<char, decltype(&curl_free)> owner(text, curl_free);
+    const CurlText owner(text, curl_free);
     return text == nullptr ? "" : text;
   }
 
@@ -76,6 +78,21 @@ std::string file_url(const fs::path& path) {
 
 std::optional<fs::path> local_path(const std::string& url) {
   return url.starts_with("file://") ? std::optional<fs::path>(percent_decode(url.substr(7))) : std::nullopt;
+}
+
+// Both copy the text, as libcurl takes a length of 0 to mean "up to the first zero byte".
+std::string percent_encode(std::string_view text) {
+  const CurlText encoded(curl_easy_escape(nullptr, std::string(text).c_str(), static_cast<int>(text.size())),
+                         curl_free);
+  return encoded.get();
+}
+
+std::string percent_decode(std::string_view text) {
+  int size = 0;
+  const CurlText decoded(
+      curl_easy_unescape(nullptr, std::string(text).c_str(), static_cast<int>(text.size()), &size),
+      curl_free);
+  return {decoded.get(), static_cast<size_t>(size)};
 }
 
 }  // namespace wheelhouse

@@ -21,4 +21,8 @@ std::string file_url(const fs::path& path);
 /// What a file:// URL names. Nothing for any other URL.
 std::optional<fs::path> local_path(const std::string& url);
 
+/// Leaves only RFC 3986's unreserved characters as they are.
+std::string percent_encode(std::string_view text);
+std::string percent_decode(std::string_view text);
+
 }  // namespace wheelhouse

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <fmt/core.h>
+
 #include <string>
 #include <string_view>
 
@@ -19,6 +21,20 @@ void detail(std::string_view message);
 void note(std::string_view message);
 void warn(std::string_view message);
 void report_error(std::string_view message);
+
+// As Error does, these format a message that has arguments.
+template <typename First, typename... Rest>
+void print_result(fmt::format_string<First, Rest...> format, First&& first, Rest&&... rest) {
+  print_result(fmt::format(format, std::forward<First>(first), std::forward<Rest>(rest)...));
+}
+template <typename First, typename... Rest>
+void note(fmt::format_string<First, Rest...> format, First&& first, Rest&&... rest) {
+  note(fmt::format(format, std::forward<First>(first), std::forward<Rest>(rest)...));
+}
+template <typename First, typename... Rest>
+void warn(fmt::format_string<First, Rest...> format, First&& first, Rest&&... rest) {
+  warn(fmt::format(format, std::forward<First>(first), std::forward<Rest>(rest)...));
+}
 
 /// Redraws the one transient line at the foot of stderr; empty text removes it. Only terminals show it.
 void show_status(std::string_view text);

@@ -17,7 +17,7 @@ FileLock::FileLock(const fs::path& file, std::string_view subject) {
     return;
   }
   if (errno == EWOULDBLOCK) {
-    note(fmt::format("waiting for another wheelhouse process that is using {}", subject));
+    note("waiting for another wheelhouse process that is using {}", subject);
   }
   while (flock(descriptor_.number(), LOCK_EX) != 0) {
     if (errno != EINTR) {

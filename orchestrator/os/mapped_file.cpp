@@ -27,15 +27,16 @@ MappedFile::MappedFile(const Descriptor& file) {
   start_.reset(static_cast<char*>(start), [size = size_](char* mapped) { munmap(mapped, size); });
 }
 
-Descriptor open_nameless_file() {
-  const fs::path folder = environment_variable("TMPDIR").value_or("/tmp");
+Descriptor open_nameless_file(const fs::path& chosen_folder) {
+  const fs::path folder =
+      chosen_folder.empty() ? environment_variable("TMPDIR").value_or("/tmp") : chosen_folder.native();
   int number = open(folder.c_str(), O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
   if (number < 0) {
     // Some network file systems lack O_TMPFILE.
     std::string name = folder / "wheelhouse-XXXXXX";
     number = mkostemp(name.data(), O_CLOEXEC);
     if (number < 0) {
-      throw_errno("make a temporary file (see TMPDIR) in", folder);
+      throw_errno(chosen_folder.empty() ? "make a temporary file (see TMPDIR) in" : "write in", folder);
     }
     unlink(name.c_str());
   }

@@ -20,7 +20,7 @@ class MappedFile {
   size_t size_ = 0;
 };
 
-/// A file in the temporary folder that has no name, so that not even a kill leaves it behind.
-Descriptor open_nameless_file();
+/// A file that has no name, so that not even a kill leaves it behind. By default it is under TMPDIR.
+Descriptor open_nameless_file(const fs::path& chosen_folder = {});
 
 }  // namespace wheelhouse

@@ -1,5 +1,6 @@
 #include "os/sha256.hpp"
 
+#include <fcntl.h>
 #include <openssl/evp.h>
 
 #include <array>
@@ -50,6 +51,16 @@ std::string sha256_of(std::string_view bytes) {
 std::string sha256_of_file(const fs::path& path) {
   Sha256 hash;
   stream_file(path, [&](std::string_view piece) { hash.update(piece); });
+  return hash.hex();
+}
+
+std::string copy_and_hash(const fs::path& from, const fs::path& to) {
+  const Descriptor output = Descriptor::open(to, O_WRONLY | O_CREAT | O_EXCL);
+  Sha256 hash;
+  stream_file(from, [&](std::string_view piece) {
+    hash.update(piece);
+    output.write(piece);
+  });
   return hash.hex();
 }
 

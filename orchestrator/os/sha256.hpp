@@ -35,5 +35,7 @@ struct Sha256 : Digest {
 std::string url_safe_base64(std::string_view base64);
 std::string sha256_of(std::string_view bytes);
 std::string sha256_of_file(const fs::path& path);
+/// Makes a new file, and returns the sha256 of the very bytes that it wrote.
+std::string copy_and_hash(const fs::path& from, const fs::path& to);
 
 }  // namespace wheelhouse

@@ -52,8 +52,4 @@ std::optional<std::string> closest_match(std::string_view word, const std::vecto
 /// "1 wheel", "2 wheels".
 std::string count_of(size_t count, std::string_view noun);
 
-/// Leaves only RFC 3986's unreserved characters as they are.
-std::string percent_encode(std::string_view text);
-std::string percent_decode(std::string_view text);
-
 }  // namespace wheelhouse

@@ -8,6 +8,7 @@
 #include <map>
 
 #include "index/layout.hpp"
+#include "net/http_url.hpp"
 #include "os/console.hpp"
 #include "os/text.hpp"
 #include "wheel/name.hpp"

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <set>
 
-#include "config/site_url.hpp"
 #include "index/store_listing.hpp"
 #include "os/console.hpp"
 #include "os/files.hpp"
@@ -48,11 +47,10 @@ void write_store_site(const std::optional<Config>& config, Store& store, const f
     const Catalog catalog = Catalog::read(store);
     const Config settings = config ? *config : last_published_config(catalog, store);
     const Listing listing = list_store(settings, store, catalog);
-    write_site(listing, folder, url.empty() ? site_url_of(settings) : url, coverage_of(settings, catalog));
+    write_site(listing, folder, url.empty() ? settings.site_url : url, coverage_of(settings, catalog));
     // Someone may have published, and written a newer site than ours, since we read the store.
     if (count_assets(store.list_releases()) == count_assets(catalog.releases())) {
-      print_result(
-          fmt::format("indexed {} in {}", count_of(count_wheels(listing), "wheel"), display_path(folder)));
+      print_result("indexed {} in {}", count_of(count_wheels(listing), "wheel"), display_path(folder));
       return;
     }
   }

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "index/simple_pages.hpp"
+#include "net/http_url.hpp"
 #include "os/text.hpp"
 #include "site/page_templates.hpp"
 #include "wheel/gpu_code.hpp"

@@ -1,7 +1,5 @@
 #include "source/folder_source.hpp"
 
-#include <fcntl.h>
-
 #include <algorithm>
 #include <map>
 
@@ -120,14 +118,9 @@ std::string hash_and_copy(const fs::path& path, FileKind kind, const fs::path& c
   if (copy.empty()) {
     return sha256_of_file(path);
   }
-  Sha256 hash;
-  const Descriptor output = Descriptor::open(copy, O_WRONLY | O_CREAT | O_EXCL);
-  stream_file(path, [&](std::string_view bytes) {
-    hash.update(bytes);
-    output.write(bytes);
-  });
+  std::string hash = copy_and_hash(path, copy);
   fs::permissions(copy, static_cast<fs::perms>(kind == FileKind::executable ? 0755 : 0644));
-  return hash.hex();
+  return hash;
 }
 
 std::string hash_and_copy_all(const fs::path& root, const Files& files, const fs::path& destination) {
@@ -147,9 +140,9 @@ void warn_of_links_that_lead_out(const fs::path& root, const Files& files, const
     if (kind == FileKind::link && fs::exists(root / name, ignored) &&
         !is_within(fs::canonical(destination / name, ignored), inside)) {
       warn(
-          fmt::format("the link {} leads out of the component's files, so its target is neither hashed nor "
-                      "copied; make it relative and add the target to `sources`",
-                      name));
+          "the link {} leads out of the component's files, so its target is neither hashed nor "
+          "copied; make it relative and add the target to `sources`",
+          name);
     }
   }
 }

@@ -154,8 +154,8 @@ fs::path inner_folder(const Config& config, const Row& row, const fs::path& chec
   if (fs::is_directory(checkout / path)) {
     return path;
   }
-  note(fmt::format("the repository of {} has no folder {}, so {} is taken for its top", row.component.name,
-                   path.string(), path.begin()->string()));
+  note("the repository of {} has no folder {}, so {} is taken for its top", row.component.name, path.string(),
+       path.begin()->string());
   return tidy_path(path.lexically_relative(*path.begin()));
 }
 

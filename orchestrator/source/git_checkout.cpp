@@ -104,8 +104,8 @@ GitCheckout GitSources::check_out(const std::string& url, const std::string& com
   for (const auto& [path, pinned] : pinned_commits(repository)) {
     const auto submodule = std::ranges::find(submodules, path, &Submodule::path);
     if (submodule == submodules.end() || submodule->url.empty()) {
-      warn(fmt::format("{} gives no URL for its submodule {}, which stays empty", without_credentials(url),
-                       path.string()));
+      warn("{} gives no URL for its submodule {}, which stays empty", without_credentials(url),
+           path.string());
     } else if (!submodule->skipped) {
       try {
         const std::string address = submodule_url(url, submodule->url);

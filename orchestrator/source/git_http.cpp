@@ -7,6 +7,7 @@
 #include <optional>
 
 #include "net/http_url.hpp"
+#include "os/mapped_file.hpp"
 #include "os/process.hpp"
 #include "os/text.hpp"
 
@@ -33,16 +34,6 @@ std::optional<std::string> with_stored_credentials(const std::string& url) {
   const std::string bare = without_credentials(url);
   const auto [scheme, rest] = split_once(bare, "://");
   return fmt::format("{}://{}:{}@{}", scheme, fields["username"], fields["password"], rest);
-}
-
-Descriptor nameless_file(const fs::path& folder) {
-  std::string name = folder / "spool-XXXXXX";
-  const int number = mkostemp(name.data(), O_CLOEXEC);
-  if (number < 0) {
-    throw_errno("write in", folder);
-  }
-  unlink(name.c_str());
-  return {number, name};
 }
 
 }  // namespace
@@ -172,7 +163,7 @@ std::string GitHttp::list_refs(const std::string& url) {
 }
 
 Descriptor GitHttp::upload_pack(std::string wants) {
-  Descriptor spool = nameless_file(spool_folder_);
+  Descriptor spool = open_nameless_file(spool_folder_);
   HttpRequest request = base_;
   request.method = "POST";
   request.url += "/git-upload-pack";

@@ -19,8 +19,7 @@ std::optional<std::string> commit_by_name(const RemoteRefs& refs, const std::str
     }
     const auto branch = refs.find("refs/heads/" + ref);
     if (branch != refs.end() && branch->second.peeled != found->second.peeled) {
-      warn(
-          fmt::format("'{}' is taken to mean {}; write {} for the branch", ref, found->first, branch->first));
+      warn("'{}' is taken to mean {}; write {} for the branch", ref, found->first, branch->first);
     }
     return found->second.peeled;
   }

@@ -95,7 +95,7 @@ bool KeptClone::discard_if_damaged(const std::string& url) {
       std::ranges::none_of(list_folder(folder / "objects/pack"), is_damaged)) {
     return false;
   }
-  warn(fmt::format("the clone {} is damaged; fetching it again", folder.string()));
+  warn("the clone {} is damaged; fetching it again", folder.string());
   remove_tree(folder);
   return true;
 }
@@ -160,7 +160,7 @@ void KeptClone::fetch_branches_and_tags() {
 }
 
 void KeptClone::fetch(const std::vector<std::string>& refspecs) {
-  note(fmt::format("fetching {}", without_credentials(url_)));
+  note("fetching {}", without_credentials(url_));
   // A killed process may have fetched objects and not recorded them.
   record_tips();
   download_objects(repository_, url_, refspecs);

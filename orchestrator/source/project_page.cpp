@@ -6,6 +6,7 @@
 #include <map>
 #include <nlohmann/json.hpp>
 
+#include "net/http_url.hpp"
 #include "os/error.hpp"
 #include "os/json_limits.hpp"
 #include "os/text.hpp"

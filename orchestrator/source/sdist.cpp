@@ -135,7 +135,7 @@ Sdist find_sdist(const std::string& index, const std::string& project, const std
                 version, advice_for_missing(releases));
   }
   if (release->file.yanked) {
-    warn(fmt::format("{} was yanked by its authors; consider another version", release->file.name));
+    warn("{} was yanked by its authors; consider another version", release->file.name);
   }
   Sdist sdist{
       .project = name, .url = resolve_url(page.url, release->file.link), .sha256 = release->file.sha256};

@@ -18,12 +18,6 @@ class HighestDuplicate {
     }
   }
 
-  void consider(const Record& record) {
-    for (const RecordedWheel& wheel : record.wheels) {
-      consider(wheel.name);
-    }
-  }
-
   std::optional<WheelName> highest;
 
  private:
@@ -45,7 +39,7 @@ std::optional<WheelName> highest_duplicate(const Catalog& catalog, const WheelNa
   }
   // A wheel that someone deleted is still in lock files, so its name stays taken.
   for (const Record* record : catalog.records_near(name.package())) {
-    search.consider(*record);
+    std::ranges::for_each(record->wheels, [&](const RecordedWheel& wheel) { search.consider(wheel.name); });
   }
   return search.highest;
 }
@@ -56,10 +50,10 @@ const RecordedWheel* find_reusable(const Catalog& catalog, const Slot& slot, con
   HighestDuplicate identical(name);
   const RecordedWheel* found = nullptr;
   for (const Record* record : catalog.records_near(name.package())) {
-    if (slot.overlaps(record->slot.stack)) {
-      in_the_same_trees.consider(*record);
-    }
     for (const RecordedWheel& other : record->wheels) {
+      if (slot.overlaps(record->slot.stack)) {
+        in_the_same_trees.consider(other.name);
+      }
       if (other.built_sha256 == wheel.built_sha256 && catalog.find_wheel(other) != nullptr) {
         identical.consider(other.name);
         found = identical.highest == other.name ? &other : found;

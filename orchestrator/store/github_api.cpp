@@ -142,7 +142,7 @@ bool GitHubApi::wait_if_limited(const HttpResponse& response, int earlier_waits)
     throw Error("github:{}: the rate limit{} has not lifted; try again in {}", repository_, remedy,
                 format_duration(*wait));
   }
-  warn(fmt::format("GitHub's rate limit{} is reached; waiting {}", remedy, format_duration(*wait)));
+  warn("GitHub's rate limit{} is reached; waiting {}", remedy, format_duration(*wait));
   std::this_thread::sleep_for(*wait);
   return true;
 }

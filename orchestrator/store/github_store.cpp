@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "net/http.hpp"
+#include "net/http_url.hpp"
 #include "os/console.hpp"
 #include "os/json_values.hpp"
 #include "os/sha256.hpp"
@@ -81,7 +82,7 @@ HttpResponse GitHubStore::request_bytes(const Asset& asset, const ByteSink& sink
                                           .headers = {{"Accept", "application/octet-stream"}},
                                           .sink = sink});
   if (response.succeeded() && !std::exchange(is_private_, true)) {
-    warn(fmt::format("{} seems to be private; pip and uv cannot download from its releases", name()));
+    warn("{} seems to be private; pip and uv cannot download from its releases", name());
   }
   return response;
 }

@@ -6,6 +6,7 @@
 #include <thread>
 
 #include "net/http.hpp"
+#include "net/http_url.hpp"
 #include "os/clock.hpp"
 #include "os/console.hpp"
 #include "os/sha256.hpp"
@@ -32,8 +33,9 @@ class UploadProgress {
     if (progress.to_send < 10 * kMegabyte || std::exchange(shown_, step) == step) {
       return;
     }
-    (has_status_line() ? show_status : note)(
-        fmt::format("uploading {}: {}% of {} MB", name_, percent, progress.to_send / kMegabyte));
+    const std::string line =
+        fmt::format("uploading {}: {}% of {} MB", name_, percent, progress.to_send / kMegabyte);
+    has_status_line() ? show_status(line) : note(line);
   }
 
  private:

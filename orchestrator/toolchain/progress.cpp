@@ -55,8 +55,7 @@ void Progress::tick(const std::stop_token& stop) {
     if (on_terminal_) {
       draw();
     } else {
-      note(fmt::format("{}: still {} after {}{}{}", heading_, phase_, elapsed(), done_.empty() ? "" : ", ",
-                       done_));
+      note("{}: still {} after {}{}{}", heading_, phase_, elapsed(), done_.empty() ? "" : ", ", done_);
     }
   }
 }
@@ -74,8 +73,8 @@ Progress::~Progress() {
   if (!summary_.empty()) {
     end_phase();
     const std::string phases = join(phase_times_, ", ");
-    note(fmt::format("{}: took {}{}{}\n  {}", heading_, elapsed(), phases.empty() ? "" : ": ", phases,
-                     join(summary_, "\n  ")));
+    note("{}: took {}{}{}\n  {}", heading_, elapsed(), phases.empty() ? "" : ": ", phases,
+         join(summary_, "\n  "));
   }
 }
 
@@ -88,7 +87,7 @@ void Progress::start_phase(std::string_view phase) {
   if (on_terminal_) {
     draw();
   } else {
-    note(fmt::format("{}: {}", heading_, phase));
+    note("{}: {}", heading_, phase);
   }
 }
 

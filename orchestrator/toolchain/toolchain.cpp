@@ -65,8 +65,8 @@ void add_inherited_variables(Toolchain& toolchain) {
   if (!inherited.ignored_settings.empty()) {
     static std::once_flag said;
     std::call_once(said, [&] {
-      note(fmt::format("builders do not see this shell's {}; set what a build needs in extra_env",
-                       join(inherited.ignored_settings, ", ")));
+      note("builders do not see this shell's {}; set what a build needs in extra_env",
+           join(inherited.ignored_settings, ", "));
     });
   }
   if (!inherited.kept_on_request.empty()) {

@@ -2,7 +2,6 @@
 
 #include <gmock/gmock.h>
 
-#include "config/site_url.hpp"
 #include "config/yaml.hpp"
 
 namespace wheelhouse {
@@ -40,9 +39,8 @@ TEST(LoadConfig, TheDefaultStackIsTheFirstUnlessBothVersionsAreGiven) {
 }
 
 TEST(LoadConfig, TheSiteUrlIsReadAsItWasChecked) {
-  EXPECT_EQ(site_url_of(with_matrix("")), "");
-  EXPECT_EQ(site_url_of(with_matrix("index:\n  url: >\n    https://example.org/a\n")),
-            "https://example.org/a/");
+  EXPECT_EQ(with_matrix("").site_url, "");
+  EXPECT_EQ(with_matrix("index:\n  url: >\n    https://example.org/a\n").site_url, "https://example.org/a/");
 }
 
 TEST(LoadConfig, ReadsTheKeysThatNoMatrixRowShows) {

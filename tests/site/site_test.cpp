@@ -69,7 +69,7 @@ TEST_F(Site, AYankReasonStaysText) {
   yanked.yanked = "\"><b>&'\\\né\xff";
   write({yanked});
   EXPECT_THAT(read("simple/demo/index.html"),
-              HasSubstr("data-yanked=\"&quot;&gt;&lt;b&gt;&amp;&#39;\\ é\uFFFD\""));
+              HasSubstr("data-yanked=\"&quot;&gt;&lt;b&gt;&amp;&apos;\\ é\uFFFD\""));
   EXPECT_THAT(read("simple/demo/index.json"), HasSubstr("\"yanked\":\"\\\"><b>&'\\\\\\né\uFFFD\""));
   yanked.yanked = "";
   write({yanked});

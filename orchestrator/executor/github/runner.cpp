@@ -30,7 +30,7 @@ uint64_t free_space(const fs::path& folder) {
 void free_disk() {
   as_root({"rm", "-rf", "/usr/share/dotnet", "/usr/share/swift", "/usr/local/lib/android",
            "/usr/local/.ghcup", "/opt/ghc", "/opt/hostedtoolcache/CodeQL"});
-  note(fmt::format("{} GiB of disk are free", free_space("/") / kGiB));
+  note("{} GiB of disk are free", free_space("/") / kGiB);
 }
 
 // Swap that is there stays in use. The build needs the disk more, so swap takes a third of it at most.
@@ -47,7 +47,7 @@ void add_swap() {
     as_root({"mkswap", file});
     as_root({"swapon", file});
   }
-  note(fmt::format("added {} GiB of swap", gibibytes));
+  note("added {} GiB of swap", gibibytes);
 }
 
 }  // namespace
@@ -69,7 +69,7 @@ void make_room_on_hosted_runner() {
     try {
       task();
     } catch (const Error& error) {
-      warn(fmt::format("{}; going on without that", error.what()));
+      warn("{}; going on without that", error.what());
     }
   }
 }

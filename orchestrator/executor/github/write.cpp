@@ -96,7 +96,9 @@ void write_workflows(const Config& config, ForeignFiles foreign) {
   if (changes.empty()) {
     note(display_path(workflows.folder) + " is up to date");
   }
-  std::ranges::for_each(workflows.warnings, warn);
+  for (const std::string& line : workflows.warnings) {
+    warn(line);
+  }
 }
 
 }  // namespace wheelhouse
