@@ -47,8 +47,8 @@ inline size_t wheel_name(std::string_view bytes) {
   require(name.text() == bytes && !contains(bytes, "/"));
   require(is_valid_package_name(name.package()) && normalize_package_name(name.package()) == name.package());
   require(name.build_rank().has_value() != name.build.empty());
-  require(!name.fits_any_platform() || name.fits_arch("x86_64"));
-  return name.fits_python("3.12") ? name.tags().size() : 0;
+  require(!name.fits_any_platform() || name.fits_arch(CpuArch::x86_64()));
+  return name.fits_python(PythonVersion::parse("3.12")) ? name.tags().size() : 0;
 }
 
 }  // namespace wheelhouse::exercise

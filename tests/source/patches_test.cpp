@@ -1,3 +1,4 @@
+#include "config/dialect.hpp"
 #include "source/fixture.hpp"
 
 namespace wheelhouse {
@@ -59,6 +60,7 @@ TEST_F(Patches, CannotWriteOutsideTheCheckout) {
 
 TEST_F(Patches, AreLeftToABuilderThatAppliesItsOwn) {
   make_patch("repo/demo", "echo >new");
+  dialect().builder_folder = "ci/build_scripts";
   write_file(config.root / "ci/build_scripts/demo.sh", "");
   check_out();
   EXPECT_EQ(files_checked_out(), "demo/numbers demo/old");
