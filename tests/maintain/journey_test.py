@@ -56,7 +56,7 @@ def test_the_builder_keeps_the_rows_torch(wheelhouse, project, tmp_path):
     wheelhouse("add", "demo", "--url", project.url, "--ref", "v1.0")
     wheelhouse("up")
     assert installed(wheelhouse, "demo", "import demo; print(demo.TORCH)") == "2.11.0+cu130"
-    [log] = (wheelhouse.folder / ".wheelhouse/logs").iterdir()
+    [log] = (wheelhouse.folder / ".wheelhouse/logs").glob("*[0-9].log")
     assert "asks for torch==2.12.0, and is built with the row's 2.11.0+cu130" in log.read_text()
 
     wheelhouse("bump", "demo")

@@ -14,6 +14,6 @@ class Builds(Repository):
     def build(self, *arguments, **options):
         return self.run("build", "--force", *arguments, **options)
 
-    def log(self, row="demo-*"):
+    def log(self, row="demo-*[0-9].log"):
         [path] = (self.folder / ".wheelhouse/logs").glob(row)
         return path.read_text()

@@ -149,9 +149,9 @@ def test_a_builder_may_not_swap_torch(builds, torch_folder, tmp_path):
 def test_a_builders_edit_of_torch_reaches_no_later_build(builds, torch_folder):
     make_fake_torch(torch_folder)
     builds.builder("echo '__version__ = 0' >> \"$(python -c 'import torch; print(torch.__file__)')\"")
-    builds.build()
-    builds.builder(SHOW_TORCH)
     assert "something changed the environment" in builds.build().stderr
+    builds.builder(SHOW_TORCH)
+    builds.build()
     assert "built with 2.11.0+cu130" in builds.log()
 
 
