@@ -1,6 +1,6 @@
 # Lowest first. A folder may use only the folders before it; tests/layers_test.py holds it to that.
 set(layers os net wheel config matrix host audit source store plan launcher toolchain jobs index site compat
-  executor doctor maintain)
+  executor doctor maintain install)
 
 set(os_libraries fmt::fmt nlohmann_json::nlohmann_json OpenSSL::Crypto Threads::Threads)
 set(net_libraries CURL::libcurl)
@@ -22,6 +22,7 @@ foreach(layer IN LISTS layers)
   endif()
 endforeach()
 
+wheelhouse_embed(wheelhouse_host host_scripts "${CMAKE_CURRENT_SOURCE_DIR}/host" *.py)
 wheelhouse_embed(wheelhouse_site page_files "${PROJECT_SOURCE_DIR}/pages" *)
 wheelhouse_embed(wheelhouse_executor workflow_templates "${PROJECT_SOURCE_DIR}/workflows" *)
 wheelhouse_embed(wheelhouse_maintain shipped_scripts "${PROJECT_SOURCE_DIR}/build_scripts" *.sh)

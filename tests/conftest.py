@@ -1,6 +1,7 @@
 import os
 
 import pytest
+from support.conda import DOWNLOADS
 from support.github import GitHub, clock
 from support.preload import compile_library
 from support.program import Program
@@ -30,6 +31,7 @@ def wheelhouse(tmp_path):
         name: value for name, value in os.environ.items() if not name.startswith(("GITHUB_", "GH_"))
     }
     environment["WHEELHOUSE_CACHE_DIR"] = str(tmp_path / "cache")
+    environment["RATTLER_CACHE_DIR"] = str(DOWNLOADS)
     return Program(folder, environment)
 
 

@@ -44,7 +44,7 @@ void run_checks(const AuditOptions& options, const std::optional<LibraryEnvironm
   describe_binaries(binaries, report);
   check_gpu_coverage(report.libraries, options, findings);
   for (const Binary& binary : binaries) {
-    check_platform(binary, name, options.max_glibc, findings);
+    check_platform(binary, name, options, findings);
   }
   if (environment && (binaries.empty() || check_interpreter(name, *environment, findings))) {
     const MetadataFields metadata(wheel.read(dist_info_folder(wheel) + "/METADATA"));
@@ -52,6 +52,9 @@ void run_checks(const AuditOptions& options, const std::optional<LibraryEnvironm
     requirements.insert(requirements.end(), options.companion_requirements.begin(),
                         options.companion_requirements.end());
     check_symbols(binaries, requirements, *environment, findings);
+    if (!options.manylinux.empty()) {
+      check_manylinux_libraries(binaries, *environment, findings);
+    }
     report.symbols_checked = true;
   }
 }

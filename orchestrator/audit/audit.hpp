@@ -17,6 +17,8 @@ struct AuditOptions {
   std::vector<std::string> exempt_libraries;
   /// "2.28", or empty for no limit beyond the wheel's own tag.
   std::string max_glibc;
+  /// The same for a wheel that is to get that manylinux tag.
+  std::string manylinux;
   /// An interpreter whose own symbols, torch and CUDA libraries the wheel must load with. With neither this
   /// nor `library_folders`, symbols are not checked.
   fs::path against;
@@ -33,6 +35,7 @@ struct LibraryReport {
   /// As `uname -m` spells it. Empty for loose GPU code.
   std::string machine;
   std::vector<std::string> needed;
+  std::vector<std::string> run_paths;
   /// The newest versions that it needs, as "2.27" and "3.4.30". Empty if it needs none.
   std::string glibc;
   std::string glibcxx;

@@ -1,4 +1,5 @@
 #include "audit/binary.hpp"
+#include "os/text.hpp"
 
 namespace wheelhouse {
 
@@ -7,6 +8,9 @@ Binary::Binary(std::string path, MappedFile content)
   if (!is_loose_gpu_code() && ElfFile::can_read(file.bytes())) {
     elf.emplace(file.bytes());
     report.needed.assign(elf->needed().begin(), elf->needed().end());
+    for (const std::string_view list : elf->run_paths()) {
+      std::ranges::move(split_words(list, ":"), std::back_inserter(report.run_paths));
+    }
     // Reading the symbols once finds damage now, while the error can still name the file.
     elf->for_each_symbol([](const ElfSymbol& /*symbol*/, int /*index*/) {});
   }

@@ -15,7 +15,7 @@ struct Binary {
   /// It points into `file`. Nothing for GPU code, or for a kind of ELF that cannot be read.
   std::optional<ElfFile> elf;
 
-  /// Fills in the path, the machine and the needed libraries. Damage is an Error.
+  /// Fills in the path, the machine, the needed libraries and the run paths. Damage is an Error.
   Binary(std::string path, MappedFile content);
 
   std::string file_name() const { return fs::path(report.path).filename(); }

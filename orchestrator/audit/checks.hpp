@@ -42,10 +42,30 @@ std::string newest_need(const Binary& binary, std::string_view family);
 /// Compares dotted numbers; empty text is the oldest.
 bool is_older(const std::string& left, const std::string& right);
 
-/// Its CPU and system libraries against the wheel's platform tags and `max_glibc`, its run paths, and whether
-/// it is a copy of the driver's library.
-void check_platform(const Binary& binary, const WheelName& name, const std::string& max_glibc,
+/// Its CPU and system libraries against the wheel's platform tags and the limits of `options`, its run paths,
+/// and whether it is a copy of the driver's library.
+void check_platform(const Binary& binary, const WheelName& name, const AuditOptions& options,
                     Findings& findings);
+
+// Codes of warnings that a build acts on.
+constexpr const char* kBuildPath = "build-path";
+constexpr const char* kNotExamined = "not-examined";
+constexpr const char* kNotManylinux = "not-manylinux";
+
+/// What every mainstream distribution with this glibc has, by the manylinux policies.
+struct SystemLibraries {
+  const char* glibc;
+  const char* glibcxx;
+  const char* cxxabi;
+  const char* gcc;
+};
+
+/// Null for a glibc that is newer than any of them.
+const SystemLibraries* system_libraries_with(const std::string& glibc);
+
+/// Each needed library must be the wheel's own, a package's, NVIDIA's, or one that every such system has.
+void check_manylinux_libraries(const std::vector<Binary>& binaries, const LibraryEnvironment& environment,
+                               Findings& findings);
 
 /// The glibc that a platform tag promises to run on; empty if it promises nothing.
 std::string promised_glibc(const std::string& tag);

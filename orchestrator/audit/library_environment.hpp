@@ -26,6 +26,8 @@ class LibraryEnvironment {
 
   /// Every file of this name, the likeliest first. Some may be for another CPU.
   std::vector<fs::path> find_library(const std::string& name) const;
+  /// Whether an installed package or one of `library_folders` has a file of this name.
+  bool provides(const std::string& name) const { return libraries_.contains(name); }
   /// The libraries that an installed package brought.
   std::vector<fs::path> libraries_of(const std::string& package) const;
 

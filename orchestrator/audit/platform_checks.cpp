@@ -8,19 +8,15 @@
 namespace wheelhouse {
 namespace {
 
-/// What every mainstream distribution with this glibc has, by the manylinux policies.
-struct Ceiling {
-  const char* glibc;
-  const char* glibcxx;
-  const char* cxxabi;
-};
-
-constexpr std::array kCeilings = {
-    Ceiling{"2.17", "3.4.19", "1.3.7"},  Ceiling{"2.26", "3.4.22", "1.3.10"},
-    Ceiling{"2.28", "3.4.24", "1.3.11"}, Ceiling{"2.31", "3.4.28", "1.3.12"},
-    Ceiling{"2.34", "3.4.29", "1.3.13"}, Ceiling{"2.36", "3.4.30", "1.3.13"},
-    Ceiling{"2.39", "3.4.33", "1.3.15"},
-};
+constexpr std::array<SystemLibraries, 7> kSystemLibraries{{
+    {"2.17", "3.4.19", "1.3.7", "4.8.0"},
+    {"2.26", "3.4.22", "1.3.10", "4.8.0"},
+    {"2.28", "3.4.24", "1.3.11", "7.0.0"},
+    {"2.31", "3.4.28", "1.3.12", "7.0.0"},
+    {"2.34", "3.4.29", "1.3.13", "7.0.0"},
+    {"2.36", "3.4.30", "1.3.13", "12.0.0"},
+    {"2.39", "3.4.33", "1.3.15", "14.0.0"},
+}};
 
 void check_limit(const Binary& binary, const std::string& glibc, const std::string& source,
                  Findings& findings) {
@@ -31,9 +27,8 @@ void check_limit(const Binary& binary, const std::string& glibc, const std::stri
     findings.error("glibc-too-new", "{} needs glibc {}, but {} allows {}; build it on an older system",
                    library.path, library.glibc, source, glibc);
   }
-  const auto* ceiling =
-      std::ranges::find_if(kCeilings, [&](const Ceiling& row) { return !is_older(row.glibc, glibc); });
-  if (ceiling == kCeilings.end()) {
+  const SystemLibraries* ceiling = system_libraries_with(glibc);
+  if (ceiling == nullptr) {
     return;
   }
   for (const auto& [family, newest] : {std::pair("GLIBCXX", ceiling->glibcxx), {"CXXABI", ceiling->cxxabi}}) {
@@ -67,14 +62,12 @@ bool is_portable_folder(std::string_view folder) {
 
 void check_run_paths(const Binary& binary, Findings& findings) {
   std::vector<std::string> places;
-  for (const std::string_view list : binary.elf->run_paths()) {
-    std::ranges::remove_copy_if(split_words(list, ":"), std::back_inserter(places), is_portable_folder);
-  }
+  std::ranges::remove_copy_if(binary.report.run_paths, std::back_inserter(places), is_portable_folder);
   std::ranges::copy_if(binary.report.needed, std::back_inserter(places), [](const std::string& needed) {
     return contains(needed, "/") && !is_portable_folder(needed);
   });
   if (!places.empty()) {
-    findings.warning("build-path",
+    findings.warning(kBuildPath,
                      "{} looks for libraries in {}, on the build machine; make its run path "
                      "relative to $ORIGIN",
                      binary.report.path, join(places, ", "));
@@ -92,6 +85,12 @@ bool is_driver_copy(const Binary& binary) {
 }
 
 }  // namespace
+
+const SystemLibraries* system_libraries_with(const std::string& glibc) {
+  const auto* found =
+      std::ranges::find_if(kSystemLibraries, [&](const auto& row) { return !is_older(row.glibc, glibc); });
+  return found == kSystemLibraries.end() ? nullptr : found;
+}
 
 std::string promised_glibc(const std::string& tag) {
   const std::vector<std::string> parts = split(tag, '_');
@@ -121,21 +120,25 @@ std::string newest_need(const Binary& binary, std::string_view family) {
   return newest;
 }
 
-void check_platform(const Binary& binary, const WheelName& name, const std::string& max_glibc,
+void check_platform(const Binary& binary, const WheelName& name, const AuditOptions& options,
                     Findings& findings) {
   if (binary.is_loose_gpu_code()) {
     return;
   }
   check_machine(binary.report, name, findings);
   if (!binary.elf) {
-    findings.warning("not-examined",
+    findings.warning(kNotExamined,
                      "{} is not 64-bit little-endian, or has no table of sections, so only its "
                      "CPU was checked",
                      binary.report.path);
     return;
   }
-  std::string strictest = max_glibc;
+  std::string strictest = options.max_glibc;
   std::string source = "max_glibc";
+  if (!options.manylinux.empty() && (strictest.empty() || is_older(options.manylinux, strictest))) {
+    strictest = options.manylinux;
+    source = "manylinux";
+  }
   for (const std::string& tag : split(to_lower(name.platform), '.')) {
     const std::string promised = promised_glibc(tag);
     if (Version::parse(promised) && (strictest.empty() || is_older(promised, strictest))) {

@@ -80,6 +80,7 @@ std::vector<AuditSummary> audit_each(const Row& row, const std::vector<fs::path>
   options.gpu_archs = row.settings.verify_wheel_archs ? row.settings.gpu_archs : GpuList();
   options.exempt_libraries = row.settings.exempt_libraries;
   options.max_glibc = row.settings.max_glibc;
+  options.manylinux = row.settings.manylinux;
   std::vector<AuditSummary> summaries;
   bool has_kernels = false;
   for (const fs::path& wheel : wheels) {

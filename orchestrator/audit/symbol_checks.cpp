@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <set>
 
 #include "audit/linker.hpp"
 #include "audit/symbol_names.hpp"
@@ -243,6 +244,28 @@ void check_symbols(const std::vector<Binary>& binaries, const std::vector<std::s
       const std::string& machine = binary.report.machine;
       by_machine.try_emplace(machine, binaries, requirements, environment, machine)
           .first->second.check(binary, findings);
+    }
+  }
+}
+
+void check_manylinux_libraries(const std::vector<Binary>& binaries, const LibraryEnvironment& environment,
+                               Findings& findings) {
+  std::set<std::string> own;
+  for (const Binary& binary : binaries) {
+    own.insert({binary.file_name(), std::string(binary.elf ? binary.elf->soname() : "")});
+  }
+  for (const Binary& binary : binaries) {
+    std::vector<std::string> others = binary.report.needed;
+    std::erase_if(others, [&](const std::string& name) {
+      return own.contains(name) || is_system_library(name) || is_driver_library(name) ||
+             environment.provides(name);
+    });
+    if (!others.empty()) {
+      findings.warning(
+          kNotManylinux,
+          "{} needs {}, which not every system has, so the wheel gets no manylinux tag; have the "
+          "builder put a copy into the wheel, or link it statically",
+          binary.report.path, join(others, ", "));
     }
   }
 }

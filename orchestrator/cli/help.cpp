@@ -49,7 +49,8 @@ std::string program_help(const Options& options) {
   for (const auto& [order, command] : commands()) {
     (command.name.starts_with("ci-") ? for_workflows : for_people).push_back({command.name, command.summary});
   }
-  const Table first_steps = {{"wheelhouse init", "# Write a versions.yaml for this machine"},
+  const Table first_steps = {{"wheelhouse install NAME", "# Get one package into your environment"},
+                             {"wheelhouse init", "# Write a versions.yaml for this machine"},
                              {"wheelhouse add NAME --url URL", "# Add a package to build"},
                              {"wheelhouse up", "# Build it, publish it, write the index"},
                              {"wheelhouse help COMMAND", "# A command's options and examples"}};

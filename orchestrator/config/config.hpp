@@ -76,6 +76,10 @@ struct Settings {
   /// There is no `imports`, not even an empty one, so the wheels say which modules to import.
   bool imports_from_wheels = true;
   std::string max_glibc;
+  /// The glibc to build against, as "2.28". Empty for the host's.
+  std::string manylinux;
+  /// There is no such key, so that of the top level holds.
+  bool inherits_manylinux = true;
 
   std::string max_jobs_text() const { return max_jobs ? std::to_string(*max_jobs) : "auto"; }
 };
@@ -133,6 +137,9 @@ struct Config {
   std::string site_url;
   /// `torch_index`: where torch comes from, with "{cuda}" standing for "cu130". Empty if not set.
   std::string torch_index;
+  /// For `wheelhouse install`: a user's folders of packages, whose torch the rows are built against. That
+  /// with torch is first.
+  std::vector<fs::path> installed_packages;
   GitHubSettings github;
   std::vector<Target> build_matrix;
   /// Sorted by name.

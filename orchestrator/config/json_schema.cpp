@@ -23,6 +23,8 @@ constexpr std::string_view kValueKinds = R"json({
     "pattern": "^\\s*(?=[0.]*[1-9])[0-9]*\\.?[0-9]*([Ee][-+]?[0-9]+)?[smhd]?\\s*$"},
   "arch": {"enum": ["x86_64", "aarch64", "ppc64le", "riscv64", "s390x"]},
   "tag_scheme": {"enum": ["python", "stack"]},
+  "manylinux": {"anyOf": [{"enum": [false, 217, 228, 234, 2.17, 2.28, 2.34]}, {"type": "string", "pattern":
+    "^\\s*(2[._](17|28|34)|[Ff][Aa][Ll][Ss][Ee]|[Nn][Oo]|[Oo][Ff][Ff])\\s*$"}]},
   "major_minor": {"type": ["string", "number"], "minimum": 0, "pattern": "^\\s*[0-9]+\\.[0-9]+\\s*$"},
   "cuda_version": {"type": ["string", "number"], "minimum": 0, "pattern": "^\\s*[0-9]+(\\.[0-9]+){1,2}\\s*$"},
   "torch_version": {"type": ["string", "number"], "minimum": 0,

@@ -83,6 +83,20 @@ std::vector<ComponentEntry> read_components(const Fields& top, const std::vector
   return components;
 }
 
+void apply_manylinux(const Fields& top, std::vector<ComponentEntry>& components) {
+  std::string shared;
+  top.read("manylinux", shared, values::manylinux);
+  for (ComponentEntry& entry : components) {
+    for (auto& [arch, settings] : entry.settings_by_arch) {
+      if (entry.component.portable) {
+        settings.manylinux.clear();
+      } else if (settings.inherits_manylinux) {
+        settings.manylinux = shared;
+      }
+    }
+  }
+}
+
 /// Returns `default_world`.
 std::optional<Stack> read_index_settings(const Fields& top, Config& config) {
   const YamlNode* index = top.find("index");
@@ -133,6 +147,7 @@ Config parse_config(std::string_view bytes, const fs::path& file, const FurtherC
   config.github = read_github_settings(top);
   config.build_matrix = read_matrix(top);
   config.components = read_components(top, config.build_matrix);
+  apply_manylinux(top, config.components);
   const std::optional<Stack> default_world = read_index_settings(top, config);
   find_clashes(config, problems);
   check_build_requires(config, problems);

@@ -75,6 +75,8 @@ Settings read_settings(const Fields& fields, const CpuArch& arch) {
   fields.read("max_jobs", settings.max_jobs, values::count_or_auto);
   fields.read("shards", settings.shards, values::count);
   fields.read("max_glibc", settings.max_glibc, values::glibc_version);
+  fields.read("manylinux", settings.manylinux, values::manylinux);
+  settings.inherits_manylinux = fields.find("manylinux") == nullptr;
   fields.read_list("patches", settings.patches, values::inner_path);
   fields.read_list("inputs", settings.inputs, values::inner_path);
   fields.read_list("exempt_libraries", settings.exempt_libraries, values::line);

@@ -23,6 +23,7 @@ const Keys& top_level_keys() {
       {"components", map, "the packages to build, by name", "components"},
       {"github", map, "the settings of the generated workflows", "github"},
       {"index", map, "the settings of the pip index", "index"},
+      {"manylinux", text, "the glibc that every component is built against, such as 2_28", "manylinux"},
       {"release_tags", text, "how releases are named: python or stack", "tag_scheme"},
       {"torch_index", text, "the URL of the index that torch comes from, with {cuda} for cu130",
        "torch_index"},
@@ -105,6 +106,7 @@ const Keys& setting_keys() {
        "inner_path"},
       {"imports", texts, "the modules to import from the installed wheel; by default, those found in it",
        "module"},
+      {"manylinux", text, "the glibc to build against, such as 2_28, or false for the host's", "manylinux"},
       {"max_glibc", text, "the newest glibc that the wheel may need, such as 2.28", "major_minor"},
   };
   return keys;

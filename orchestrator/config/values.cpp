@@ -141,6 +141,18 @@ std::string glibc_version(const std::string& text) {
   return text;
 }
 
+std::string manylinux(const std::string& text) {
+  if (is_one_of(to_lower(text), {"false", "no", "off"})) {
+    return "";
+  }
+  std::string glibc = replace_all(text, "_", ".");
+  if (!is_one_of(glibc, {"2.17", "2.28", "2.34"})) {
+    throw Error(R"('{}' is not a glibc to build against; write "2_17", "2_28" or "2_34" in quotes, or false)",
+                text);
+  }
+  return glibc;
+}
+
 std::string package_name(const std::string& text) {
   if (!is_valid_package_name(text)) {
     throw Error("'{}' is not a package name; use letters and digits, with - _ or . between them", text);

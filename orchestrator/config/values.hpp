@@ -24,6 +24,8 @@ std::string cuda_version(const std::string& text);
 std::string torch_version(const std::string& text);
 std::string version_or_empty(const std::string& text);
 std::string glibc_version(const std::string& text);
+/// "2_28" gives "2.28", and false gives nothing.
+std::string manylinux(const std::string& text);
 
 std::string package_name(const std::string& text);
 std::string module_name(const std::string& text);

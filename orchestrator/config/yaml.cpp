@@ -211,7 +211,7 @@ void report_syntax_error(const YAML::Exception& error, std::string_view text, Pr
   Problems causes;
   explain_syntax_error(text, position.line, causes);
   if (!causes.empty()) {
-    problems = causes;
+    problems = std::move(causes);
     return;
   }
   const std::string_view body = text.substr(0, text.find_last_not_of(" \t\n"));

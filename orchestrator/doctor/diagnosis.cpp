@@ -7,19 +7,6 @@
 namespace wheelhouse {
 namespace {
 
-WheelDiagnosis diagnose_wheel(const fs::path& file, const LocalEnvironment& here) {
-  if (!fs::is_regular_file(file)) {
-    throw Error("there is no file {}", file.string());
-  }
-  // The symbols of a wheel for another CPU or Python would only bury that fact.
-  const bool is_for_here =
-      installers_accept(needs_of(ListedWheel{.file_name = file.filename()}, std::nullopt), here);
-  const WheelReport report = audit_wheel(file, {.against = is_for_here ? here.python->program : ""});
-  ProblemList findings = judge(needs_of(report), here);
-  std::ranges::copy(report.summary.problems, std::back_inserter(findings));
-  return {file, findings};
-}
-
 ProblemList index_findings(const IndexContents& contents, const TreeChoice& choice) {
   ProblemList findings;
   if (choice.packages.empty()) {
@@ -48,6 +35,19 @@ IndexDiagnosis diagnose_index(const std::string& location, const std::vector<Pac
 }
 
 }  // namespace
+
+WheelDiagnosis diagnose_wheel(const fs::path& file, const LocalEnvironment& here) {
+  if (!fs::is_regular_file(file)) {
+    throw Error("there is no file {}", file.string());
+  }
+  // The symbols of a wheel for another CPU or Python would only bury that fact.
+  const bool is_for_here =
+      installers_accept(needs_of(ListedWheel{.file_name = file.filename()}, std::nullopt), here);
+  const WheelReport report = audit_wheel(file, {.against = is_for_here ? here.python->program : ""});
+  ProblemList findings = judge(needs_of(report), here);
+  std::ranges::copy(report.summary.problems, std::back_inserter(findings));
+  return {file, findings};
+}
 
 bool Diagnosis::ok() const {
   return count_errors(findings) == 0 && (!index || index->choice.ok) &&

@@ -16,6 +16,9 @@ struct WheelDiagnosis {
   ProblemList findings;
 };
 
+/// Audits the file against that environment, which has a Python.
+WheelDiagnosis diagnose_wheel(const fs::path& file, const LocalEnvironment& here);
+
 struct Diagnosis {
   LocalEnvironment here;
   ProblemList findings;

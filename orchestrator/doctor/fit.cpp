@@ -47,11 +47,11 @@ class Judge {
     const std::string& glibc =
         wheel_.glibc.empty() || is_newer(wheel_.tag_glibc, wheel_.glibc) ? wheel_.tag_glibc : wheel_.glibc;
     if (is_newer(glibc, here_.glibc) || (!glibc.empty() && here_.glibc.empty())) {
-      findings_.push_back(
-          {"glibc", Severity::error,
-           fmt::format("it needs glibc {}, and this machine has {}", glibc,
-                       here_.glibc.empty() ? "none" : here_.glibc),
-           fmt::format("use a newer system, or build on an older one with max_glibc: \"{}\"", here_.glibc)});
+      findings_.push_back({"glibc", Severity::error,
+                           fmt::format("it needs glibc {}, and this machine has {}", glibc,
+                                       here_.glibc.empty() ? "none" : here_.glibc),
+                           fmt::format(R"(use a newer system, or build it with manylinux: "{}")",
+                                       is_newer("2.28", here_.glibc) ? "2_17" : "2_28")});
     }
   }
 

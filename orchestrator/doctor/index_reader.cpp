@@ -41,6 +41,9 @@ std::vector<IndexTree> trees_of_summary(const Address& address, const std::strin
   std::vector<IndexTree> trees;
   trees.reserve(listing.trees.size());
   for (auto& [stack, wheels] : listing.trees) {
+    for (ListedWheel& wheel : wheels) {
+      wheel.url = contains(wheel.url, "://") ? wheel.url : address.root + wheel.url;
+    }
     trees.push_back({tree_url(address, stack), stack,
                      stack == (address.stack ? address.stack : listing.default_stack), std::move(wheels)});
   }
@@ -71,8 +74,10 @@ std::optional<IndexTree> read_tree(const std::string& url, const std::vector<std
     for (const ProjectFile& file : links_on(page, read_page(page).value_or(""))) {
       if (WheelName::try_parse(file.name)) {
         tree.wheels.push_back({.file_name = file.name,
+                               .sha256 = file.sha256,
                                .requires_python = file.requires_python,
-                               .yanked = file.yanked ? std::optional<std::string>("") : std::nullopt});
+                               .yanked = file.yanked ? std::optional<std::string>("") : std::nullopt,
+                               .url = resolve_url(page, file.link)});
       }
     }
   }

@@ -10,6 +10,7 @@ struct IndexTree {
   std::optional<Stack> stack;
   /// The tree that the user named, or else the index's default.
   bool is_preferred = false;
+  /// Each has its whole address as `url`.
   std::vector<ListedWheel> wheels;
 };
 

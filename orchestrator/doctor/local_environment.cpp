@@ -1,7 +1,5 @@
 #include "doctor/local_environment.hpp"
 
-#include <unistd.h>
-
 #include <array>
 #include <set>
 
@@ -18,12 +16,6 @@ constexpr std::array<std::pair<std::string_view, std::string_view>, 4> kOldestDr
     {{"13", "580"}, {"12", "525"}, {"11", "450"}, {"10", "410"}}};
 
 std::string_view major_of(std::string_view version) { return split_once(version, ".").first; }
-
-std::string host_glibc() {
-  std::array<char, 64> name{};
-  confstr(_CS_GNU_LIBC_VERSION, name.data(), name.size());
-  return std::string(split_once(name.data(), " ").second);
-}
 
 std::optional<Interpreter> python_on_path() {
   for (const char* name : {"python3", "python"}) {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "host/cache.hpp"
 #include "os/atomic_file.hpp"
 #include "os/console.hpp"
 #include "os/file_lock.hpp"
@@ -34,6 +35,7 @@ std::string seal_of(const fs::path& folder) {
 
 void ensure_cached_folder(const fs::path& folder, std::string_view subject,
                           const std::function<void(FolderState)>& make) {
+  use_cache_entry(folder);
   const FileLock lock(folder.string() + ".lock", subject);
   const fs::path seal_file = folder.string() + ".seal";
   const auto seal = fs::exists(folder) ? read_file_if_present(seal_file) : std::nullopt;
@@ -46,7 +48,13 @@ void ensure_cached_folder(const fs::path& folder, std::string_view subject,
   remove_tree(seal_file);
   remove_tree(folder);
   make_folders(folder);
-  make(seal ? FolderState::altered : FolderState::missing);
+  try {
+    make(seal ? FolderState::altered : FolderState::missing);
+  } catch (const Error&) {
+    // It may be what has filled the disk.
+    remove_tree(folder);
+    throw;
+  }
   write_file_atomically(seal_file, seal_of(folder));
 }
 

@@ -27,9 +27,14 @@ say("program", sys.executable)
 say("version", "%d.%d.%d" % sys.version_info[:3])
 say("implementation", sys.implementation.name)
 say("free_threaded", bool(sysconfig.get_config_var("Py_GIL_DISABLED")))
+say("own_packages", sysconfig.get_path("platlib"))
+marker = os.path.join(sysconfig.get_path("stdlib"), "EXTERNALLY-MANAGED")
+say("is_managed", sys.prefix == sys.base_prefix and os.path.exists(marker))
+say("packages", os.pathsep.join(folder for folder in sys.path if folder.endswith("-packages")))
 torch = importlib.util.find_spec("torch")
 if torch and torch.origin:
     folder = os.path.dirname(torch.origin)
+    say("torch_packages", os.path.dirname(folder))
     source = read(folder, "version.py").decode(errors="replace")
     for name, value in re.findall(r"(?m)^(__version__|cuda)\b[^=\n]*= *['\"]([^'\"\n]*)", source):
         say(name, value)
@@ -54,15 +59,20 @@ Interpreter inspect_interpreter(const std::string& program) {
     return std::string(
         split_once(split_once(answer, fmt::format("\nwheelhouse.{}=", name)).second, "\n").first);
   };
-  Interpreter python{fact("program"), fact("version"), fact("implementation"),
-                     fact("free_threaded") == "True"};
+  Interpreter python{fact("program"),
+                     fact("version"),
+                     fact("implementation"),
+                     fact("free_threaded") == "True",
+                     fact("is_managed") == "True",
+                     fact("own_packages"),
+                     split_words(fact("packages"), ":")};
   if (python.version.empty()) {
     throw Error("{} is not a Python interpreter; name one with --python", program);
   }
   if (!fact("__version__").empty()) {
     const std::string abi = fact("cxx11_abi");
     python.torch = {fact("__version__"), fact("cuda"),
-                    abi.empty() ? std::nullopt : std::optional(abi == "True")};
+                    abi.empty() ? std::nullopt : std::optional(abi == "True"), fact("torch_packages")};
   }
   return python;
 }

@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "os/error.hpp"
 
@@ -14,6 +15,8 @@ struct InstalledTorch {
   std::string cuda;
   /// Nothing if its libraries do not tell.
   std::optional<bool> cxx11_abi;
+  /// The folder that it is installed in.
+  fs::path packages;
 
   /// The version without its local label, which torch's package may or may not share.
   std::string public_version() const { return version.substr(0, version.find('+')); }
@@ -27,6 +30,11 @@ struct Interpreter {
   /// "cpython".
   std::string implementation;
   bool free_threaded = false;
+  /// Only the system's package manager may install into it (PEP 668).
+  bool is_managed = false;
+  /// Where installers put packages, and all such folders that it imports from.
+  fs::path own_packages;
+  std::vector<std::string> packages;
   std::optional<InstalledTorch> torch;
 };
 

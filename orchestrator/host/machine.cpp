@@ -2,8 +2,10 @@
 
 #include <sched.h>
 #include <sys/utsname.h>
+#include <unistd.h>
 
 #include <algorithm>
+#include <array>
 
 #include "os/files.hpp"
 #include "os/text.hpp"
@@ -60,6 +62,12 @@ CpuArch host_arch() {
   utsname names{};
   uname(&names);
   return CpuArch(names.machine);
+}
+
+std::string host_glibc() {
+  std::array<char, 64> name{};
+  confstr(_CS_GNU_LIBC_VERSION, name.data(), name.size());
+  return std::string(split_once(name.data(), " ").second);
 }
 
 Resources available_resources(const fs::path& root) {

@@ -8,6 +8,8 @@
 namespace wheelhouse {
 
 CpuArch host_arch();
+/// "2.36". Empty if the C library is another.
+std::string host_glibc();
 
 /// What this process may use, within the limits of its container.
 struct Resources {

@@ -16,12 +16,6 @@ print(*sys.version_info[:3], sep=".")
 print(os.path.exists(os.path.join(sysconfig.get_config_var("INCLUDEPY"), "Python.h")))
 )";
 
-/// uv does not tell whether there are C headers. Free-threaded and debug builds make wheels with other tags.
-std::optional<Python> probe(const fs::path& program) {
-  const auto lines = split_words(capture_output({{program, "-I", "-S", "-c", kProbe}}).out, "\n");
-  return lines.size() == 3 ? std::optional(Python{lines[0], lines[1], lines[2] == "True"}) : std::nullopt;
-}
-
 /// Where pyenv, GitHub's runners and manylinux images keep Pythons side by side, which uv finds only on PATH.
 std::string further_folders() {
   const std::string home = environment_variable("HOME").value_or("/nonexistent");
@@ -47,7 +41,7 @@ std::optional<Python> ask_uv(const std::string& request) {
   uv.environment["PATH"] += further_folders();
   std::optional<Python> found;
   for (const auto& listed : nlohmann::json::parse(output_of(uv))) {
-    if (const auto python = probe(uv.folder / listed.at("path").get<std::string>());
+    if (const auto python = python_at(uv.folder / listed.at("path").get<std::string>());
         python && (!found || python->has_headers)) {
       found = python;
     }
@@ -59,6 +53,12 @@ std::optional<Python> ask_uv(const std::string& request) {
 }
 
 }  // namespace
+
+// uv does not tell whether there are C headers. Free-threaded and debug builds make wheels with other tags.
+std::optional<Python> python_at(const fs::path& program) {
+  const auto lines = split_words(capture_output({{program, "-I", "-S", "-c", kProbe}}).out, "\n");
+  return lines.size() == 3 ? std::optional(Python{lines[0], lines[1], lines[2] == "True"}) : std::nullopt;
+}
 
 std::optional<Python> find_python(const PythonVersion& series) {
   static std::map<PythonVersion, std::optional<Python>> found;

@@ -17,6 +17,9 @@ struct Python {
   bool has_headers = false;
 };
 
+/// Nothing unless it is an ordinary CPython that runs.
+std::optional<Python> python_at(const fs::path& program);
+
 /// That Python, or the newest for an empty `series`: from PATH, or from where uv, pyenv, GitHub's runners and
 /// manylinux images keep theirs. One with C headers is preferred. Nothing is downloaded.
 std::optional<Python> find_python(const PythonVersion& series);

@@ -2,6 +2,7 @@
 
 #include "audit/row_wheels.hpp"
 #include "jobs/builder.hpp"
+#include "jobs/finished_wheels.hpp"
 #include "jobs/import_check.hpp"
 #include "os/clock.hpp"
 #include "os/console.hpp"
@@ -86,26 +87,8 @@ void install_required_wheels(const BuildOptions& options, const Toolchain& toolc
     pip.arguments.push_back("torch===" + toolchain.versions.at("torch"));
   }
   if (const CapturedOutput output = capture_output(pip); !output.exit.succeeded()) {
-    throw Error("cannot install its build_requires:\n    {}", replace_all(trim(output.err), "\n", "\n    "));
+    throw Error("cannot install its build_requires:\n    {}", indented(output.err));
   }
-}
-
-std::vector<AuditSummary> audit_in_toolchain(const Config& config, const Row& row,
-                                             const std::vector<fs::path>& wheels,
-                                             const Toolchain& toolchain) {
-  AuditOptions environment{.against = toolchain.python};
-  for (const char* folder : {"lib64", "extras/CUPTI/lib64"}) {
-    if (!toolchain.cuda_home.empty() && fs::is_directory(toolchain.cuda_home / folder)) {
-      environment.library_folders.push_back(toolchain.cuda_home / folder);
-    }
-  }
-  std::vector<AuditSummary> audits = audit_row_wheels(config, row, wheels, environment);
-  for (size_t index = 0; index < wheels.size(); ++index) {
-    for (const Problem& problem : audits[index].problems) {
-      warn("{}: {}", wheels[index].filename().string(), problem.message);
-    }
-  }
-  return audits;
 }
 
 /// The caller has locked the work folder.
@@ -175,10 +158,7 @@ void build_row(const Config& config, const ResolvedRow& resolved, Resolver& reso
   require_files_unchanged(row, record, resolver);
 
   progress.start_phase("audit");
-  std::vector<AuditSummary> audits = audit_in_toolchain(config, row, wheels, toolchain);
-  for (size_t index = 0; index < wheels.size(); ++index) {
-    record.wheels.push_back(describe_wheel(wheels[index], std::move(audits[index])));
-  }
+  record.wheels = finish_wheels(config, row, wheels, toolchain, progress);
   // Before the import check, so that a mistyped module or a cut connection costs no second build.
   Built::save(default_built_folder(config), row, record, wheels.front().parent_path());
 }

@@ -63,6 +63,18 @@ std::string describe_failure(const Exit& exit, const Settings& settings, const C
   return exit.succeeded() ? "left no wheel in dist/" : fmt::format("failed with status {}", exit.status);
 }
 
+std::string hint_on_missing_file(const std::string& error, const Row& row, const Toolchain& toolchain) {
+  if (toolchain.glibc.empty() ||
+      !(contains(error, "No such file or directory") || contains(error, "cannot find -l"))) {
+    return "";
+  }
+  return fmt::format(
+      "\n  The compiler that was fetched sees none of this machine's headers and libraries. To use the "
+      "host's, {}",
+      row.settings.manylinux.empty() ? "set CC and CXX in extra_env"
+                                     : "set `manylinux: false` on the component");
+}
+
 std::vector<fs::path> wheels_in(const fs::path& folder) {
   std::vector<fs::path> wheels = fs::is_directory(folder) ? list_folder(folder) : std::vector<fs::path>();
   std::erase_if(wheels, [](const fs::path& file) { return file.extension() != ".whl"; });
@@ -131,7 +143,9 @@ std::vector<fs::path> run_builder(const Config& config, const Row& row, const Ch
     if (exit.timed_out && report.made_progress()) {
       throw Unfinished("{}", failure);
     }
-    throw Error("{}{}\n  full log: {}", failure, first_error.quotation(), display_path(progress.log_file()));
+    const std::string quotation = first_error.quotation();
+    throw Error("{}{}{}\n  full log: {}", failure, quotation, hint_on_missing_file(quotation, row, toolchain),
+                display_path(progress.log_file()));
   }
   check_torch_was_kept(row, toolchain);
   return wheels;

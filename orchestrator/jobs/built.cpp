@@ -15,8 +15,7 @@ constexpr const char* kRecordFile = "build.json";
 
 }  // namespace
 
-std::optional<Built> Built::find(const fs::path& parent, const Row& row) {
-  const fs::path folder = parent / row.id();
+std::optional<Built> Built::read(const fs::path& folder) {
   const auto text = read_file_if_present(folder / kRecordFile);
   if (!text) {
     return std::nullopt;

@@ -13,7 +13,8 @@ struct Built {
   Record record;
 
   /// Nothing if no build of the row was finished under `parent`.
-  static std::optional<Built> find(const fs::path& parent, const Row& row);
+  static std::optional<Built> find(const fs::path& parent, const Row& row) { return read(parent / row.id()); }
+  static std::optional<Built> read(const fs::path& folder);
   /// Takes the place of the row's earlier build there. `from` holds the record's wheels.
   static Built save(const fs::path& parent, const Row& row, const Record& record, const fs::path& from);
 

@@ -1,7 +1,9 @@
 #include "jobs/compilers.hpp"
 
+#include "host/cache.hpp"
 #include "host/machine.hpp"
 #include "launcher/admission.hpp"
+#include "launcher/ccache.hpp"
 #include "launcher/step_cache.hpp"
 #include "launcher/transfer.hpp"
 #include "os/files.hpp"
@@ -45,6 +47,9 @@ Compilers::Compilers(const Row& row, const Toolchain& toolchain, CompileOptions 
 
 void Compilers::attach(Environment& environment) {
   settings_.reuses_steps = !environment.contains("CCACHE_RECACHE") && !environment.contains("CCACHE_DISABLE");
+  // The launchers come and go, so the build holds these for them.
+  use_cache_entry(settings_.store);
+  use_cache_entry(ccache_folder());
   settings_.install(environment);
   before_import_ = file_time_now(settings_.folder());
   for (const fs::path folder : options_.cache_in) {

@@ -2,23 +2,20 @@
 
 #include <algorithm>
 
+#include "jobs/import_attempt.hpp"
 #include "net/http_url.hpp"
 #include "os/console.hpp"
 #include "os/files.hpp"
 #include "os/temporary_folder.hpp"
 #include "os/text.hpp"
-#include "toolchain/cuda_wheels.hpp"
+#include "toolchain/fetched_toolkit.hpp"
 #include "toolchain/inherited_variables.hpp"
 #include "toolchain/installer.hpp"
 #include "toolchain/python_environment.hpp"
 #include "wheel/name.hpp"
-#include "wheel/zip_reader.hpp"
 
 namespace wheelhouse {
 namespace {
-
-constexpr std::chrono::minutes kImportTimeout(10);
-constexpr size_t kQuotedLines = 15;
 
 using Words = std::vector<std::string>;
 
@@ -60,7 +57,8 @@ bool has_driver(const Process& python) {
 }
 
 /// Toolkits have their stubs under the names that the linker wants, and the loader wants others.
-void offer_driver_stubs(const fs::path& cuda_home, const fs::path& folder) {
+void offer_driver_stubs(const Toolchain& toolchain, const fs::path& folder) {
+  const fs::path& cuda_home = toolchain.cuda_home;
   const fs::path stubs = cuda_home / "lib64/stubs";
   make_folders(folder);
   if (fs::exists(stubs / "libnvidia-ml.so")) {
@@ -68,7 +66,7 @@ void offer_driver_stubs(const fs::path& cuda_home, const fs::path& folder) {
   }
   const bool has_stub = fs::exists(stubs / "libcuda.so");
   if (!has_stub) {
-    make_driver_stub(cuda_home, folder);
+    make_driver_stub(toolchain, cuda_home, folder);
   }
   fs::create_symlink((has_stub ? stubs : folder) / "libcuda.so", folder / "libcuda.so.1");
 }
@@ -79,7 +77,8 @@ void add_library_folder(Process& python, const fs::path& folder) {
 }
 
 /// Returns which driver the imports will see.
-std::string provide_cuda(Process& python, const Row& row, const fs::path& cuda_home, const fs::path& stubs) {
+std::string provide_cuda(Process& python, const Row& row, const Toolchain& toolchain, const fs::path& stubs) {
+  const fs::path& cuda_home = toolchain.cuda_home;
   python.environment["CUDA_HOME"] = cuda_home;
   if (!row.component.requires_torch) {
     // torch brings CUDA's libraries with it, and the toolkit's would get in their way.
@@ -92,63 +91,28 @@ std::string provide_cuda(Process& python, const Row& row, const fs::path& cuda_h
     // Nothing that was compiled with this toolkit calls the driver.
     return "";
   }
-  offer_driver_stubs(cuda_home, stubs);
+  offer_driver_stubs(toolchain, stubs);
   add_library_folder(python, stubs);
   return "stub";
 }
 
-std::string describe_failure(const CapturedOutput& output) {
-  Words lines = split_words(output.err, "\n");
-  lines.erase(lines.begin(), lines.end() - static_cast<ptrdiff_t>(std::min(lines.size(), kQuotedLines)));
-  if (output.exit.timed_out) {
-    lines.push_back(fmt::format("it had not finished after {} minutes", kImportTimeout.count()));
-  } else if (output.exit.status != 1 || lines.empty()) {
-    lines.push_back(fmt::format("Python ended with status {}", output.exit.status));
-  }
-  return join(lines, "\n    ");
-}
-
-/// Why a failure may be this machine's and not the wheel's.
-std::optional<std::string> excuse_for(const CapturedOutput& output, bool has_dependencies) {
-  // Warnings come before it, and torch has some about the driver's stub. Its indented lines quote the source.
-  Words lines = split(output.err.substr(std::min(output.err.rfind("Traceback ("), output.err.size())), '\n');
-  std::erase_if(lines, [](const std::string& line) { return line.starts_with(' '); });
-  const std::string exception = join(lines, "\n");
-  const auto says_any = [&](const Words& phrases) {
-    return std::ranges::any_of(phrases,
-                               [&](const std::string& phrase) { return contains(exception, phrase); });
-  };
-  if (says_any({"No CUDA GPUs", "NVIDIA driver", "CUDA driver", "active drivers", "CUDA-capable device"})) {
-    return "it needs a GPU";
-  }
-  if (!has_dependencies &&
-      says_any({"No module named", "PackageNotFoundError", "cannot open shared object"})) {
-    return "its dependencies cannot be installed from wheels";
-  }
-  return std::nullopt;
-}
-
 /// A module that the row does not name may be beyond any check here. That gives a warning, and false.
-bool import_module(Process python, const Row& row, const std::string& module, bool has_dependencies,
+bool import_module(const Process& python, const Row& row, const std::string& module, bool has_dependencies,
                    Progress& progress) {
-  // Extensions count on torch to have loaded its libraries. The last word exposes a module that exits early.
-  python.arguments.push_back(fmt::format("{}import {}; print('\\nimported')",
-                                         row.component.requires_torch ? "import torch; " : "", module));
-  const CapturedOutput output = capture_output(python);
+  const ImportAttempt attempt(python, module, row.component.requires_torch);
+  const CapturedOutput& output = attempt.output();
   progress.log(fmt::format("import {}\n{}{}", module, output.out, output.err));
-  if (output.exit.succeeded() && contains(output.out, "\nimported\n")) {
-    return true;
-  }
   const bool is_guess = row.settings.imports_from_wheels;
-  // Python says this only after it has loaded the library and found all its symbols.
-  if (is_guess && contains(output.err, fmt::format("module export function (PyInit_{})", module))) {
-    return false;
+  if (attempt.succeeded() || (is_guess && attempt.found_plain_library())) {
+    return attempt.succeeded();
   }
-  if (const auto excuse = is_guess ? excuse_for(output, has_dependencies) : std::nullopt) {
+  if (is_guess && (attempt.needs_gpu() || (!has_dependencies && attempt.lacks_dependency()))) {
     warn(
-        "{}: `import {}` was not checked, as {}. To settle it, name the modules to check in "
-        "`imports`; the log is {}",
-        row.label(), module, *excuse, display_path(progress.log_file()));
+        "{}: `import {}` was not checked, as {}. To settle it, name the modules to check in `imports`; the "
+        "log is {}",
+        row.label(), module,
+        attempt.needs_gpu() ? "it needs a GPU" : "its dependencies cannot be installed from wheels",
+        display_path(progress.log_file()));
     return false;
   }
   throw Error(
@@ -167,12 +131,7 @@ Words modules_to_import(const Row& row, const Built& built, const Toolchain& too
       PythonVersion::parse(toolchain.versions.at("python")) != row.target.python) {
     return row.settings.imports;
   }
-  Words files;
-  for (const fs::path& wheel : built.wheels()) {
-    const ZipReader archive(wheel);
-    std::ranges::transform(archive.members(), std::back_inserter(files), &ZipMember::name);
-  }
-  return importable_modules(files);
+  return modules_in_wheels(built.wheels());
 }
 
 /// Returns whether it could. Only a row that names its imports has dependencies compiled, and fails without
@@ -193,8 +152,7 @@ bool install_dependencies(const Installer& installer, const Row& row, const Word
 Process clean_python(const PythonEnvironment& environment) {
   Process python{.arguments = {environment.python(), "-I", "-B", "-X", "faulthandler", "-c"},
                  .folder = environment.folder,
-                 .environment = sort_inherited_variables(current_environment()).passed,
-                 .timeout = kImportTimeout};
+                 .environment = sort_inherited_variables(current_environment()).passed};
   python.environment["PATH"] = fmt::format("{}:{}", environment.bin().string(),
                                            environment_variable("PATH").value_or("/usr/bin:/bin"));
   return python;
@@ -241,7 +199,7 @@ ImportCheck check_imports(const Row& row, const Built& built, const std::vector<
 
   Process python = clean_python(environment);
   if (!toolchain.cuda_home.empty()) {
-    result.driver = provide_cuda(python, row, toolchain.cuda_home, scratch.path() / "stubs");
+    result.driver = provide_cuda(python, row, toolchain, scratch.path() / "stubs");
   }
   for (const std::string& module : modules) {
     if (import_module(python, row, module, has_dependencies, progress)) {

@@ -22,4 +22,7 @@ bool passed_import_check(const Row& row, const Record& record);
 /// modules and extensions. Sorted, and without the tests, examples and scripts that wheels ship by mistake.
 std::vector<std::string> importable_modules(const std::vector<std::string>& file_names);
 
+/// The same for the files of these wheels.
+std::vector<std::string> modules_in_wheels(const std::vector<fs::path>& wheels);
+
 }  // namespace wheelhouse

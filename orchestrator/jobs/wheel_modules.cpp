@@ -4,6 +4,7 @@
 #include <set>
 
 #include "os/text.hpp"
+#include "wheel/zip_reader.hpp"
 
 namespace wheelhouse {
 namespace {
@@ -48,6 +49,15 @@ std::vector<std::string> importable_modules(const std::vector<std::string>& file
     }
   }
   return outermost;
+}
+
+std::vector<std::string> modules_in_wheels(const std::vector<fs::path>& wheels) {
+  std::vector<std::string> files;
+  for (const fs::path& wheel : wheels) {
+    const ZipReader archive(wheel);
+    std::ranges::transform(archive.members(), std::back_inserter(files), &ZipMember::name);
+  }
+  return importable_modules(files);
 }
 
 }  // namespace wheelhouse

@@ -26,6 +26,7 @@ struct CacheLookups {
   size_t total() const { return hits + stored + refusals.size(); }
 };
 
+fs::path ccache_folder();
 /// The pinned ccache, installed into the cache folder on first use. If that fails, the journal says why, and
 /// the rest of the build does not try again.
 std::optional<fs::path> ccache_program(const LaunchSettings& settings);

@@ -76,7 +76,7 @@ std::optional<std::string> GpuReport::advice() const {
   if (std::ranges::all_of(unlisted_steps, &DeviceStep::was_cached)) {
     return std::nullopt;
   }
-  std::vector<std::string> targets = collect(
+  const std::vector<std::string> targets = collect(
       unlisted_steps, [](const DeviceStep& step) { return replace_all(step.target, "compute_", "sm_"); });
   return fmt::format(
       "the package compiles for {}, which no listed GPU would load; `enforce_arch_list: true` would have "

@@ -131,15 +131,6 @@ void warn_of_torch_pins(const Config& config, const std::string& name, const Pro
   }
 }
 
-/// A component, and the files that it needs.
-struct Addition {
-  NewEntry entry;
-  std::string builder;
-  /// Empty if the repository has that builder.
-  std::string script;
-  std::map<fs::path, std::string_view> patches;
-};
-
 Addition from_source(const Config& config, const AddRequest& request) {
   Row draft = draft_row(config, request);
   const bool has_builder = find_builder(config.root, draft.settings.builder).has_value();
@@ -147,11 +138,11 @@ Addition from_source(const Config& config, const AddRequest& request) {
   if (draft.component.ref.empty()) {
     draft.component.ref = Version::parse(project.metadata.version) ? "v" + project.metadata.version : "local";
   }
-  warn_of_torch_pins(config, request.name, project.metadata);
   if (find_recipe(request.name) != nullptr && request.path.empty() && !has_builder) {
     note("{0} also has a recipe, which `wheelhouse add {0}` copies when no source is given", request.name);
   }
   Addition addition{compose_entry(config, draft, project, request.overrides), draft.settings.builder};
+  addition.project = project;
   if (!has_builder) {
     addition.script = compose_builder(project, addition.entry.node.find("torch_cuda_arch_list") != nullptr);
   }
@@ -179,11 +170,16 @@ Addition from_recipe(const Config& config, const AddRequest& request, const Reci
 
 }  // namespace
 
+Addition prepare_addition(const Config& config, const AddRequest& request) {
+  return request.has_source() ? from_source(config, request)
+                              : from_recipe(config, request, *find_recipe(request.name));
+}
+
 AddedComponent add_component(const fs::path& file, const AddRequest& request) {
   ConfigEdit edit(file);
   require_free_name(edit.before(), request.name);
-  Addition addition = request.has_source() ? from_source(edit.before(), request)
-                                           : from_recipe(edit.before(), request, *find_recipe(request.name));
+  Addition addition = prepare_addition(edit.before(), request);
+  warn_of_torch_pins(edit.before(), request.name, addition.project.metadata);
   edit.editor().append({"components"}, addition.entry.node);
   const Config after = edit.after();
 

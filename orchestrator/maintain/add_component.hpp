@@ -22,6 +22,20 @@ struct AddRequest {
   bool has_source() const { return !(url + sdist + path).empty(); }
 };
 
+/// A component, and the files that it needs.
+struct Addition {
+  NewEntry entry;
+  std::string builder;
+  /// Empty if the repository has that builder.
+  std::string script;
+  std::map<fs::path, std::string_view> patches;
+  /// Empty for a recipe.
+  ProjectSurvey project;
+};
+
+/// It reads the source, unless there is a recipe, and writes nothing.
+Addition prepare_addition(const Config& config, const AddRequest& request);
+
 struct AddedComponent {
   NewEntry entry;
   std::vector<Row> rows;

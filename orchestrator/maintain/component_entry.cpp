@@ -76,6 +76,8 @@ class EntryComposer {
     } else if (project_.needs_special_gpus) {
       entry_.choices.push_back({kKey, "none", "setup.py picks its own targets, all with an a or f"});
       return;
+    } else if (!overrides_.gpu_list_if_cuda.empty()) {
+      entry_.choose(yaml_scalar(kKey, overrides_.gpu_list_if_cuda), kAsked);
     } else {
       const std::string known = without_unknown_gpus(usual, matrix_);
       entry_.choose(yaml_scalar(kKey, known), known == usual

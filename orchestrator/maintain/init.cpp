@@ -11,6 +11,7 @@
 #include "maintain/yaml_writer.hpp"
 #include "os/files.hpp"
 #include "os/text.hpp"
+#include "wheel/specifier.hpp"
 
 namespace wheelhouse {
 namespace {
@@ -27,6 +28,9 @@ constexpr std::string_view kTemplate =
 build_matrix:
   - {}
 
+# Wheels load on any system with at least this glibc, whatever builds them. RHEL 8 has 2.28.
+manylinux: {}
+
 # `wheelhouse add NAME` adds one, and `wheelhouse bump NAME` upgrades it.
 components: {{}}
 )";
@@ -37,11 +41,6 @@ std::optional<Interpreter> own_python() {
   } catch (const Error&) {
     return std::nullopt;
   }
-}
-
-/// Neither torch nor nvcc tells the third number of the toolkit's version, which NVIDIA's wheels go by.
-std::string full_cuda_version(const std::string& release) {
-  return release == major_minor(kDefaultCuda) ? kDefaultCuda : release + ".0";
 }
 
 MatrixChoice python_here(const std::optional<Interpreter>& python) {
@@ -79,8 +78,17 @@ std::vector<MatrixChoice> choose_target(const InitRequest& request) {
           request.torch)};
   if (torch && request.torch.empty() && torch->cxx11_abi == false) {
     choices.push_back({"cxx11_abi", "FALSE", "that of the installed torch"});
+  } else if (!request.torch.empty() && is_newer("2.7", request.torch) && is_newer("12.6", choices[2].value)) {
+    choices.push_back({"cxx11_abi", "FALSE", "torch has that ABI only from 2.7, or from CUDA 12.6"});
   }
   return choices;
+}
+
+const char* manylinux_for(const std::string& cuda) {
+  if (is_newer("12", cuda)) {
+    return "false  # CUDA 11 does not take the compiler for that.";
+  }
+  return is_newer("2.28", host_glibc()) ? R"("2_17")" : R"("2_28")";
 }
 
 std::string matrix_entry(const std::vector<MatrixChoice>& choices) {
@@ -103,13 +111,17 @@ void ignore_state_folder(const fs::path& root, Transaction& transaction) {
 
 }  // namespace
 
+std::string full_cuda_version(const std::string& release) {
+  return release == major_minor(kDefaultCuda) ? kDefaultCuda : release + ".0";
+}
+
 std::vector<MatrixChoice> init_repository(const fs::path& file, const InitRequest& request) {
   if (fs::exists(fs::symlink_status(file))) {
     throw Error("{} exists, so this is a repository already; `wheelhouse add` adds to it",
                 display_path(file));
   }
   std::vector<MatrixChoice> choices = choose_target(request);
-  const std::string text = fmt::format(kTemplate, matrix_entry(choices));
+  const std::string text = fmt::format(kTemplate, matrix_entry(choices), manylinux_for(choices[2].value));
   const Config config = parse_config(text, file);
 
   Transaction transaction;

@@ -24,4 +24,7 @@ struct MatrixChoice {
 /// Makes the folder of `file` a wheelhouse repository with no component. It overwrites nothing.
 std::vector<MatrixChoice> init_repository(const fs::path& file, const InitRequest& request);
 
+/// Neither torch nor nvcc tells the third number of the toolkit's version, which NVIDIA's wheels go by.
+std::string full_cuda_version(const std::string& release);
+
 }  // namespace wheelhouse

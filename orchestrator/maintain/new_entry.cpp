@@ -14,7 +14,7 @@ const char* first_cuda_for(const GpuArch& gpu) {
   if (gpu.major == 11) {
     return "13.0";
   }
-  if (gpu.suffix == 'f') {
+  if (gpu.suffix == 'f' || (gpu.major == 10 && gpu.minor == 3) || (gpu.major == 12 && gpu.minor == 1)) {
     return "12.9";
   }
   return gpu.major >= 10 ? "12.8" : "0";

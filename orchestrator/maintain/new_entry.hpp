@@ -18,6 +18,8 @@ struct EntryOverrides {
   std::optional<bool> requires_cuda;
   std::optional<bool> portable;
   std::string gpu_list;
+  /// The same, but it does not say that the project needs CUDA.
+  std::string gpu_list_if_cuda;
 };
 
 constexpr const char* kAsked = "as asked";

@@ -22,6 +22,7 @@ struct SourceFiles {
   std::string compiled;
   std::string cuda;
   std::string cmake_code;
+  size_t cuda_files = 0;
 
   void add_folder(const fs::path& top, const fs::path& folder) {
     for (const fs::path& path : list_folder(folder)) {
@@ -43,7 +44,7 @@ struct SourceFiles {
     if (compiled.empty() && is_one_of(ending, {".c", ".cc", ".cpp", ".cxx", ".cu", ".pyx", ".rs"})) {
       compiled = file.lexically_relative(top).string();
     }
-    if (cuda.empty() && ending == ".cu") {
+    if (ending == ".cu" && ++cuda_files == 1) {
       cuda = file.lexically_relative(top).string();
     }
     if (file.filename() == "CMakeLists.txt") {
@@ -129,7 +130,8 @@ ProjectSurvey survey_project(const fs::path& folder) {
               !first_in(project.backend + script, {"scikit_build", "skbuild", "CMAKE_ARGS"}).empty(),
           .needs_special_gpus = names_only_special_targets(script),
           .variable_switches = switches_in_setup_script(script),
-          .cmake_switches = switches_in_cmake_code(files.cmake_code)};
+          .cmake_switches = switches_in_cmake_code(files.cmake_code),
+          .cuda_files = portable.holds ? 0 : files.cuda_files};
 }
 
 }  // namespace wheelhouse

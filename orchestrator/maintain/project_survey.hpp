@@ -27,6 +27,8 @@ struct ProjectSurvey {
   bool needs_special_gpus = false;
   CudaSwitches variable_switches;
   CudaSwitches cmake_switches;
+  /// Outside its tests and examples, if it needs CUDA.
+  size_t cuda_files = 0;
 };
 
 ProjectSurvey survey_project(const fs::path& folder);

@@ -21,6 +21,7 @@ Recipe read_recipe(const fs::path& file, std::string_view text) {
           .tested = text_in(root, "tested"),
           .requires_python = text_in(root, "requires_python"),
           .fits_every_python = text_in(root, "fits_every_python") == "true",
+          .cpu_minutes = static_cast<double>(parse_unsigned(text_in(root, "cpu_minutes")).value_or(0)),
           .entry = *root.find("component")};
 }
 

@@ -16,6 +16,8 @@ struct Recipe {
   /// Empty if any Python will do.
   std::string requires_python;
   bool fits_every_python = false;
+  /// What a build for one GPU took. 0 if it was never timed.
+  double cpu_minutes = 0;
   /// For `components`, without a builder, and with patches by their names in the folder.
   YamlNode entry;
 

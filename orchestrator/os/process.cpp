@@ -178,10 +178,16 @@ Exit run_process(const Process& process, const ByteSink& output) {
   return run_with_streams(process, {&output});
 }
 
-CapturedOutput capture_output(const Process& process) {
+CapturedOutput capture_output(const Process& process, const ByteSink& watch) {
   CapturedOutput captured;
-  const ByteSink out = [&](std::string_view bytes) { captured.out += bytes; };
-  const ByteSink err = [&](std::string_view bytes) { captured.err += bytes; };
+  const ByteSink out = [&](std::string_view bytes) {
+    captured.out += bytes;
+    watch(bytes);
+  };
+  const ByteSink err = [&](std::string_view bytes) {
+    captured.err += bytes;
+    watch(bytes);
+  };
   captured.exit = run_with_streams(process, {&out, &err});
   return captured;
 }

@@ -42,7 +42,8 @@ struct CapturedOutput {
 
 /// Passes on stdout and stderr, merged, as they come.
 Exit run_process(const Process& process, const ByteSink& output);
-CapturedOutput capture_output(const Process& process);
+/// `watch` also gets both, as they come.
+CapturedOutput capture_output(const Process& process, const ByteSink& watch = [](std::string_view) {});
 /// Its stdout. If it fails, the Error quotes its stderr.
 std::string output_of(const Process& process);
 

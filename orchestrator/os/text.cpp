@@ -120,4 +120,18 @@ std::string count_of(size_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 
+std::string indented(std::string_view output) { return replace_all(trim(output), "\n", "\n    "); }
+
+std::string format_size(uint64_t bytes) {
+  if (bytes < 1000) {
+    return count_of(bytes, "byte");
+  }
+  double size = static_cast<double>(bytes) / 1000;
+  std::string_view prefixes = "kMGT";
+  for (; size >= 999.95 && prefixes.size() > 1; prefixes.remove_prefix(1)) {
+    size /= 1000;
+  }
+  return fmt::format("{:.1f} {}B", size, prefixes.front());
+}
+
 }  // namespace wheelhouse

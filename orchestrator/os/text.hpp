@@ -49,6 +49,12 @@ std::optional<uint64_t> parse_unsigned(std::string_view text);
 /// The candidate that `word` is most likely a misspelling of, if any is near.
 std::optional<std::string> closest_match(std::string_view word, const std::vector<std::string>& candidates);
 
+/// A program's output, for quoting after "\n    " in a message.
+std::string indented(std::string_view output);
+
+/// "12 bytes", "3.4 MB".
+std::string format_size(uint64_t bytes);
+
 /// "1 wheel", "2 wheels".
 std::string count_of(size_t count, std::string_view noun);
 

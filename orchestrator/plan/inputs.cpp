@@ -63,6 +63,7 @@ Inputs inputs_of(const Row& row) {
       {"GPU list", format_gpu_list(settings.gpu_archs)},
       {"enforce_arch_list", settings.enforce_arch_list && !settings.gpu_archs.empty() ? "true" : ""},
       {"ptx_from", format_ptx_sources(settings.ptx_from)},
+      {"manylinux", settings.manylinux},
       {"order of patches", settings.patches.size() > 1 ? join(settings.patches, ", ") : ""}};
   if (row.component.requires_cuda) {
     inputs["cuda"] = row.target.cuda;

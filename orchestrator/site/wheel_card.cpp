@@ -58,18 +58,6 @@ std::string describe_gpus(const WheelOrigin& origin) {
   return join(names, ", ");
 }
 
-std::string describe_size(uint64_t bytes) {
-  if (bytes < 1000) {
-    return count_of(bytes, "byte");
-  }
-  double size = static_cast<double>(bytes) / 1000;
-  std::string_view prefixes = "kMGT";
-  for (; size >= 999.95 && prefixes.size() > 1; prefixes.remove_prefix(1)) {
-    size /= 1000;
-  }
-  return fmt::format("{:.1f} {}B", size, prefixes.front());
-}
-
 void add_build_facts(View& card, const WheelOrigin& origin) {
   card["ref"] = origin.ref;
   card["gpus"] = origin.audited ? describe_gpus(origin) : "unknown: it was never audited";
@@ -125,7 +113,7 @@ std::string render_wheel_card(const ListedWheel& wheel, std::string_view to_site
       wheel.url.empty() || wheel.url.starts_with("https://") || wheel.url.starts_with("http://");
   View card{{"name", wheel.file_name},
             {"url", if_any(is_safe ? url_of(wheel, to_site) : "")},
-            {"size", describe_size(wheel.size)},
+            {"size", format_size(wheel.size)},
             {"time", wheel.upload_time},
             {"date", wheel.upload_time.substr(0, 10)},
             {"trees", if_any(trees)},

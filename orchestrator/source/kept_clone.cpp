@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "host/cache.hpp"
 #include "net/http_url.hpp"
 #include "os/atomic_file.hpp"
 #include "os/console.hpp"
@@ -28,6 +29,8 @@ fs::path folder_for(const std::string& url) {
 }
 
 FileLock lock_clone(const std::string& url) {
+  // Checkouts go on borrowing its objects after the lock has gone.
+  use_cache_entry(folder_for(url));
   return {folder_for(url).string() + ".lock", "the clone of " + without_credentials(url)};
 }
 

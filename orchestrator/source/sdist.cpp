@@ -6,6 +6,7 @@
 #include <array>
 #include <optional>
 
+#include "host/cache.hpp"
 #include "net/http.hpp"
 #include "net/http_url.hpp"
 #include "os/console.hpp"
@@ -83,7 +84,15 @@ std::string advice_for_missing(const std::vector<Release>& releases) {
                           : "the newest that have one are " + join(versions, ", ");
 }
 
-fs::path cache_folder(const Sdist& sdist) { return user_cache_folder() / "sdists" / sdist.project; }
+bool is_sha256(const std::string& text) {
+  return text.size() == 64 && text.find_first_not_of("0123456789abcdef") == std::string::npos;
+}
+
+fs::path cache_folder(const Sdist& sdist) {
+  fs::path folder = user_cache_folder() / "sdists" / sdist.project;
+  use_cache_entry(folder);
+  return folder;
+}
 
 /// Returns the sha256, which is the file's name in the cache. Wrong bytes never get there.
 std::string download(const Sdist& sdist) {
@@ -142,7 +151,7 @@ Sdist find_sdist(const std::string& index, const std::string& project, const std
   if (local_path(sdist.url) && !local_path(index)) {
     throw Error("{} links to a file of this machine, which is not read", without_credentials(page.url));
   }
-  if (sdist.sha256.size() != 64 || sdist.sha256.find_first_not_of("0123456789abcdef") != std::string::npos) {
+  if (!is_sha256(sdist.sha256)) {
     sdist.sha256.clear();
     sdist.sha256 = download(sdist);
   }
@@ -161,6 +170,9 @@ std::vector<std::string> sdist_versions(const std::string& index, const std::str
 }
 
 fs::path cached_sdist(const Sdist& sdist) {
+  if (!is_sha256(sdist.sha256)) {
+    return cache_folder(sdist) / download({sdist.project, sdist.url});
+  }
   fs::path file = cache_folder(sdist) / sdist.sha256;
   if (!fs::exists(file) || sha256_of_file(file) != sdist.sha256) {
     download(sdist);

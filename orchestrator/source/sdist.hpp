@@ -21,7 +21,7 @@ Sdist find_sdist(const std::string& index, const std::string& project, const std
 /// The versions that have a source release which is not yanked, newest first.
 std::vector<std::string> sdist_versions(const std::string& index, const std::string& project);
 
-/// The file in the user's cache, downloaded if need be. Its hash is checked either way.
+/// The file in the user's cache, downloaded if need be. Its hash, if known, is checked either way.
 fs::path cached_sdist(const Sdist& sdist);
 
 /// Unpacks a tar or zip file into an empty folder, without the one folder that wraps its content. A name or

@@ -177,7 +177,9 @@ fs::path Publisher::download(const RecordedWheel& wheel) {
 
 fs::path Publisher::upload(const std::string& tag, const fs::path& wheel, const WheelName& name) {
   const auto tagged = [&](const std::string& build_tag) {
-    return build_tag == name.build ? wheel : retag_wheel(wheel, build_tag, scratch_);
+    WheelName other = name;
+    other.build = build_tag;
+    return other == name ? wheel : retag_wheel(wheel, other, scratch_);
   };
   for (int attempt = 0; attempt < kMostAttempts; ++attempt) {
     const std::optional<WheelName> highest = highest_duplicate(catalog_, name);

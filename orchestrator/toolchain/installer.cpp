@@ -19,14 +19,23 @@ CapturedOutput Installer::attempt(const std::vector<std::string>& arguments) con
     // Installed files are hard links into uv's cache, so an edit may have reached that too.
     process.environment["UV_NO_CACHE"] = "1";
   }
-  CapturedOutput output = capture_output(process);
-  progress_.log(output.err);
-  return output;
+  // Away from a terminal, uv names each large file when it starts and when it has it.
+  OutputLines lines;
+  std::map<std::string, size_t> counts;
+  return capture_output(process, [&](std::string_view output) {
+    progress_.log(output);
+    for (const std::string& line : lines.add(output)) {
+      if (const std::string word(split_once(trim(line), " ").first); word.starts_with("Download")) {
+        ++counts[word];
+        progress_.set_done(fmt::format("{}/{} downloads", counts["Downloaded"], counts["Downloading"]));
+      }
+    }
+  });
 }
 
 void Installer::run(std::string_view action, const std::vector<std::string>& arguments) const {
   if (const CapturedOutput output = attempt(arguments); !output.exit.succeeded()) {
-    throw Error("cannot {}:\n    {}", action, replace_all(trim(output.err), "\n", "\n    "));
+    throw Error("cannot {}:\n    {}", action, indented(output.err));
   }
 }
 

@@ -96,11 +96,15 @@ void Progress::log(std::string_view output) {
   for (const std::string& line : lines_.add(output)) {
     detail(fmt::format("{}: | {}", heading_, line));
     if (auto done = work_done(line)) {
-      const std::scoped_lock lock(mutex_);
-      done_ = std::move(*done);
-      draw();
+      set_done(std::move(*done));
     }
   }
+}
+
+void Progress::set_done(std::string done) {
+  const std::scoped_lock lock(mutex_);
+  done_ = std::move(done);
+  draw();
 }
 
 void Progress::set_summary(std::vector<std::string> lines) {

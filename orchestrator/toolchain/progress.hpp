@@ -24,6 +24,9 @@ class Progress {
   /// Takes a program's output, in pieces of any size.
   void log(std::string_view output);
 
+  /// How far the phase is, such as "45%".
+  void set_done(std::string done);
+
   /// Lines to show at the end, however that comes, after the time of each phase. With none, nothing is shown.
   void set_summary(std::vector<std::string> lines);
 

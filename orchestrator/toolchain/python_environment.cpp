@@ -53,7 +53,8 @@ PythonEnvironment shared_environment(const Config& config, const Row& row, const
   const std::string torch_index = replace_all(config.torch_index, "{cuda}", cuda_label(target.cuda));
   std::string name = "py" + python.version;
   std::string recipe = fmt::format("{} {}", python.program.string(), kBuildTools);
-  if (row.component.requires_torch) {
+  const bool needs_torch = row.component.requires_torch && config.installed_packages.empty();
+  if (needs_torch) {
     name += fmt::format("-{}-torch{}", cuda_label(target.cuda), target.torch);
     recipe += fmt::format(" {} {}", target.cxx11_abi, torch_index);
   }
@@ -65,7 +66,7 @@ PythonEnvironment shared_environment(const Config& config, const Row& row, const
     const Installer installer(folder, state, progress);
     installer.create_environment(python.program);
     install_build_tools(installer);
-    if (row.component.requires_torch) {
+    if (needs_torch) {
       progress.start_phase("installing torch " + target.torch);
       install_torch(installer, target, torch_index);
     }
@@ -73,12 +74,12 @@ PythonEnvironment shared_environment(const Config& config, const Row& row, const
   return {folder};
 }
 
-PythonEnvironment private_environment(const fs::path& folder, const PythonEnvironment& shared,
+PythonEnvironment private_environment(const fs::path& folder, const std::vector<std::string>& shared,
                                       const Python& python, Progress& progress) {
   remove_tree(folder);
   Installer(folder, FolderState::missing, progress).create_environment(python.program);
   PythonEnvironment environment{folder};
-  write_file(environment.site_packages() / "wheelhouse-shared.pth", shared.site_packages().string() + "\n");
+  write_file(environment.site_packages() / "wheelhouse-shared.pth", join(shared, "\n") + "\n");
   add_pip_commands(environment, python);
   return environment;
 }

@@ -24,8 +24,8 @@ struct PythonEnvironment {
 PythonEnvironment shared_environment(const Config& config, const Row& row, const Python& python,
                                      Progress& progress);
 
-/// A new environment that sees all of `shared`, and takes whatever one builder installs.
-PythonEnvironment private_environment(const fs::path& folder, const PythonEnvironment& shared,
+/// A new environment that sees the packages in the `shared` folders, and takes whatever one builder installs.
+PythonEnvironment private_environment(const fs::path& folder, const std::vector<std::string>& shared,
                                       const Python& python, Progress& progress);
 
 /// Gives `environment` the torch in `from`, a shared environment's site-packages, and its dependencies,

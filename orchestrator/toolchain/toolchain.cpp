@@ -2,29 +2,38 @@
 
 #include <mutex>
 
+#include "host/conda.hpp"
 #include "host/machine.hpp"
 #include "host/uv.hpp"
 #include "os/console.hpp"
 #include "os/files.hpp"
 #include "os/text.hpp"
-#include "toolchain/cuda_wheels.hpp"
+#include "toolchain/compiler_choice.hpp"
+#include "toolchain/conda_tools.hpp"
+#include "toolchain/fetched_toolkit.hpp"
 #include "toolchain/inherited_variables.hpp"
 #include "toolchain/installer.hpp"
 #include "toolchain/python_environment.hpp"
+#include "wheel/specifier.hpp"
 
 namespace wheelhouse {
 namespace {
 
-std::optional<Python> python_for(const Row& row) {
-  if (auto python = find_python(row.target.python)) {
-    return python;
+/// A compiler for another glibc cannot read the headers of a distribution's Python.
+Python python_for(const Row& row, bool has_host_compiler, Progress& progress) {
+  std::optional<Python> python = has_host_compiler ? find_python(row.target.python) : std::nullopt;
+  if (!python && row.component.portable && has_host_compiler) {
+    python = find_python({});
   }
-  return row.component.portable ? find_python({}) : std::nullopt;
+  return python && (python->has_headers || row.component.portable)
+             ? *python
+             : fetched_python(row.target.python, progress);
 }
 
-std::string missing_python(const Row& row) {
-  return fmt::format("Python {0} is not installed; install it, for example with `uv python install {0}`",
-                     row.target.python);
+void note_conda_packages(Toolchain& toolchain, const std::string& tool, const fs::path& prefix) {
+  if (prefix.parent_path() == conda_prefix("").parent_path()) {
+    toolchain.versions["conda_" + tool] = conda_packages_in(prefix);
+  }
 }
 
 std::optional<CudaToolkit> host_toolkit_for(const Row& row) {
@@ -84,9 +93,8 @@ void add_inherited_variables(Toolchain& toolchain) {
   }
 }
 
-void add_cuda(Toolchain& toolchain, const Row& row, const PythonEnvironment& shared, Progress& progress) {
-  const auto installed = host_toolkit_for(row);
-  const CudaToolkit toolkit = installed ? *installed : toolkit_from_wheels(row, shared, progress);
+void add_cuda(Toolchain& toolchain, const Row& row, const CudaToolkit& toolkit) {
+  note_conda_packages(toolchain, "cuda", toolkit.home);
   toolchain.cuda_home = toolkit.home;
   toolchain.versions["nvcc"] = toolkit.nvcc_version;
   if (const auto header = toolkit.find_header("cudnn_version.h"); header && row.settings.requires_cudnn) {
@@ -117,6 +125,8 @@ void add_compiler_version(Toolchain& toolchain, const Row& row) {
   }
   if (const CapturedOutput banner = capture_output(compiler); banner.exit.succeeded()) {
     toolchain.versions["cxx"] = split_once(banner.out, "\n").first;
+    // The compiler cache must not take the objects that were made with another glibc's headers.
+    toolchain.versions["cxx"] += toolchain.glibc.empty() ? "" : ", glibc " + toolchain.glibc;
   }
 }
 
@@ -126,40 +136,56 @@ std::optional<std::string> why_not_buildable(const Row& row) {
   if (!row.component.portable && row.target.arch != host_arch()) {
     return fmt::format("it is for {}, and this machine is {}", row.target.arch, host_arch());
   }
-  if (!python_for(row)) {
-    return missing_python(row);
+  if (is_newer(row.settings.manylinux, host_glibc())) {
+    return fmt::format("it is built against glibc {}, and this machine, with {}, could not load it",
+                       row.settings.manylinux, host_glibc());
   }
-  if (!row.component.requires_cuda) {
+  if (!row.component.requires_cuda || can_fetch_toolkit(row.target.cuda)) {
     return std::nullopt;
   }
-  if (!find_program("c++")) {
-    return "nvcc needs a C++ compiler; install one, for example with `apt install g++`";
+  if (!row.settings.manylinux.empty()) {
+    return "CUDA 11 does not take the compiler that `manylinux` needs; set `manylinux: false`";
   }
-  if (!nvcc_comes_as_wheel(row.target.cuda) && !host_toolkit_for(row)) {
+  if (!host_toolkit_for(row)) {
     return fmt::format(
-        "no complete CUDA {} toolkit{} was found, and NVIDIA's wheels have nvcc only from CUDA 13; install "
-        "it and set CUDA_HOME",
+        "no complete CUDA {} toolkit{} was found, and only those from CUDA 12 on are fetched; install it and "
+        "set CUDA_HOME",
         major_minor(row.target.cuda), row.settings.requires_cudnn ? " with cuDNN and NCCL" : "");
+  }
+  if (!find_program("c++")) {
+    return "its nvcc needs a C++ compiler; install one, for example with `apt install g++-11`";
   }
   return std::nullopt;
 }
 
 Toolchain shared_toolchain(const Config& config, const Row& row, Progress& progress) {
-  const auto python = python_for(row);
-  if (!python) {
-    throw Error("{}", missing_python(row));
+  const auto host_toolkit = row.component.requires_cuda ? host_toolkit_for(row) : std::nullopt;
+  Toolchain toolchain{.glibc = glibc_of_fetched_compiler(row, host_toolkit.has_value())};
+  toolchain.base_python = python_for(row, toolchain.glibc.empty(), progress);
+  toolchain.versions["python"] = toolchain.base_python.version;
+  note_conda_packages(toolchain, "python", toolchain.base_python.program.parent_path().parent_path());
+
+  // torch comes before the compilers, so that a pair which does not exist costs no large download.
+  const PythonEnvironment shared = shared_environment(config, row, toolchain.base_python, progress);
+  toolchain.python = shared.python();
+  toolchain.shared_packages = shared.site_packages();
+  toolchain.package_folders = {shared.site_packages()};
+  if (row.component.requires_torch && !config.installed_packages.empty()) {
+    toolchain.shared_packages = config.installed_packages.front();
+    std::ranges::copy(config.installed_packages, std::back_inserter(toolchain.package_folders));
   }
-  const PythonEnvironment shared = shared_environment(config, row, *python, progress);
-  Toolchain toolchain{.python = fs::absolute(shared.python()),
-                      .shared_packages = fs::absolute(shared.site_packages()),
-                      .versions = {{"python", python->version}}};
   if (row.component.requires_torch) {
     toolchain.versions["torch"] =
-        installed_version(shared.site_packages(), "torch").value_or(row.target.torch);
+        installed_version(toolchain.shared_packages, "torch").value_or(row.target.torch);
   }
   add_inherited_variables(toolchain);
+  if (!toolchain.glibc.empty()) {
+    const fs::path compiler = fetched_compiler(toolchain.glibc, progress);
+    note_conda_packages(toolchain, "compiler", compiler);
+    prepend(toolchain.environment["PATH"], compiler / "bin");
+  }
   if (row.component.requires_cuda) {
-    add_cuda(toolchain, row, shared, progress);
+    add_cuda(toolchain, row, host_toolkit ? *host_toolkit : fetched_toolkit(row, toolchain, progress));
   }
   prepend(toolchain.environment["PATH"], shared.bin());
   return toolchain;
@@ -169,9 +195,8 @@ Toolchain prepare_toolchain(const Config& config, const Row& row, const fs::path
                             Progress& progress) {
   Toolchain toolchain = shared_toolchain(config, row, progress);
   toolchain.work_folder = fs::absolute(work_folder);
-  const PythonEnvironment own =
-      private_environment(toolchain.work_folder / "venv", {toolchain.python.parent_path().parent_path()},
-                          python_for(row).value(), progress);
+  const PythonEnvironment own = private_environment(toolchain.work_folder / "venv", toolchain.package_folders,
+                                                    toolchain.base_python, progress);
   toolchain.python = own.python();
   toolchain.own_packages = own.site_packages();
   prepend(toolchain.environment["PATH"], own.bin());

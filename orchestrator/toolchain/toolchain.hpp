@@ -4,23 +4,29 @@
 #include <optional>
 #include <string>
 
+#include "host/python.hpp"
 #include "matrix/row.hpp"
 #include "os/environment.hpp"
 #include "toolchain/progress.hpp"
 
 namespace wheelhouse {
 
-/// The Python, torch and CUDA for one row, installed and checked.
+/// The Python, torch, CUDA and compiler for one row, installed and checked.
 struct Toolchain {
+  /// That of the environment, and the one that it was made from.
   fs::path python;
+  Python base_python;
   /// The row's own folder, absolute.
   fs::path work_folder;
-  /// Where torch and the common build tools are installed.
+  /// Where torch is installed, and all the folders of packages that a builder sees.
   fs::path shared_packages;
+  std::vector<std::string> package_folders;
   /// Where the builder's own installs go.
   fs::path own_packages;
   /// Empty if the row needs no CUDA.
   fs::path cuda_home;
+  /// That of the compiler which was fetched. Empty with the host's compiler.
+  std::string glibc;
   /// The whole environment for a builder, short of the row's own variables.
   Environment environment;
   /// What was really used, for the record: "python", "torch", "nvcc", "cxx" and so on.

@@ -5,6 +5,7 @@
 #include "net/http_url.hpp"
 #include "os/files.hpp"
 #include "os/text.hpp"
+#include "toolchain/torch_builds.hpp"
 
 namespace wheelhouse {
 namespace {
@@ -38,21 +39,20 @@ void install_from(const Installer& installer, const std::string& requirement, co
   installer.run(action, {"pip", "install", is_flat ? "--find-links" : "--index", index, requirement});
 }
 
-/// The default index has one build of each torch, and only its dependencies tell which CUDA that is for.
-/// Resolving them takes a moment, where downloading them takes gigabytes.
-bool default_index_has(const Installer& installer, const std::string& requirement, const std::string& cuda) {
-  const fs::path list = installer.folder() / "torch.in";
-  write_file(list, requirement);
-  const CapturedOutput pins = installer.attempt({"pip", "compile", "--quiet", "--no-header", "--no-annotate",
-                                                 "--output-file", installer.folder() / "torch.txt", list});
-  if (!pins.exit.succeeded() && !contains(pins.err, "No solution found")) {
-    throw Error("cannot look for {} in the default package index:\n    {}", requirement, trim(pins.err));
+void install_from_own_index(const Installer& installer, const Target& target,
+                            const std::string& requirement) {
+  const std::string label = cuda_label(target.cuda);
+  const CapturedOutput output = installer.attempt({"pip", "install", "--torch-backend", label, requirement});
+  if (output.exit.succeeded()) {
+    return;
   }
-  const auto resolved = split_words(read_file_if_present(installer.folder() / "torch.txt").value_or(""));
-  return std::ranges::any_of(resolved, [&](const std::string& pin) {
-    return pin.starts_with("nvidia-cuda-runtime") &&
-           major_minor(split_once(pin, "==").second) == major_minor(cuda);
-  });
+  const std::vector<std::string> nearest = nearest_torch_builds(installer, target);
+  throw Error(
+      "cannot get {} for {} and Python {}, which the default package index lacks, from torch's own index "
+      "(torch_index can name a mirror):\n    {}{}{}",
+      requirement, label, target.python, indented(output.err),
+      nearest.empty() ? "" : "\n  The nearest builds that the default index has:\n    ",
+      join(nearest, "\n    "));
 }
 
 void check_torch(const fs::path& python, const Target& target) {
@@ -80,16 +80,12 @@ void check_torch(const fs::path& python, const Target& target) {
 
 void install_torch(const Installer& installer, const Target& target, const std::string& torch_index) {
   const std::string requirement = "torch==" + target.torch;
-  const std::string label = cuda_label(target.cuda);
   if (!torch_index.empty()) {
     install_from(installer, requirement, torch_index);
-  } else if (default_index_has(installer, requirement, target.cuda)) {
+  } else if (cuda_of_default_torch(installer, target.torch) == major_minor(target.cuda)) {
     installer.run("install " + requirement, {"pip", "install", requirement});
   } else {
-    installer.run(fmt::format("get {} for {}, which the default package index lacks, from torch's own index "
-                              "(torch_index can name a mirror)",
-                              requirement, label),
-                  {"pip", "install", "--torch-backend", label, requirement});
+    install_from_own_index(installer, target, requirement);
   }
   check_torch(installer.folder() / "bin/python", target);
 }

@@ -208,7 +208,9 @@ ElfSymbol ElfFile::symbol(int index) const {
   }
   ElfSymbol symbol{.name = text_at(symbols_.strings, entry.st_name),
                    .is_defined = entry.st_shndx != SHN_UNDEF,
-                   .is_weak = ELF64_ST_BIND(entry.st_info) == STB_WEAK};
+                   .is_weak = ELF64_ST_BIND(entry.st_info) == STB_WEAK,
+                   .type = static_cast<unsigned>(ELF64_ST_TYPE(entry.st_info)),
+                   .size = entry.st_size};
   if (!symbol_versions_.bytes.empty()) {
     const auto number = value_at<Elf64_Versym>(symbol_versions_.bytes, index * sizeof(Elf64_Versym));
     if (const auto version = versions_.find(number & kVersionIndexMask); version != versions_.end()) {

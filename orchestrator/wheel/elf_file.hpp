@@ -25,6 +25,9 @@ struct ElfSymbol {
   ElfVersion version;
   bool is_defined = false;
   bool is_weak = false;
+  /// STT_FUNC and its like.
+  unsigned type = 0;
+  uint64_t size = 0;
 };
 
 struct ElfSection {

@@ -15,15 +15,19 @@
 namespace wheelhouse {
 namespace {
 
-std::string with_build_field(std::string_view wheel_file, const std::string& build_tag) {
+std::string with_tags(std::string_view wheel_file, const WheelName& name, bool changes_platform) {
   std::string text;
   // Blank lines go too: a field after one would be part of the body, where no installer looks.
   for (const std::string& line : split_words(wheel_file, "\r\n")) {
-    if (!to_lower(line).starts_with("build:")) {
+    const std::string field = to_lower(split_once(line, ":").first);
+    if (field != "build" && (field != "tag" || !changes_platform)) {
       text += line + "\n";
     }
   }
-  return fmt::format("{}Build: {}\n", text, build_tag);
+  if (changes_platform) {
+    text += fmt::format("Tag: {}\n", join(name.tags(), "\nTag: "));
+  }
+  return name.build.empty() ? text : fmt::format("{}Build: {}\n", text, name.build);
 }
 
 std::string with_new_row(std::string_view record, const std::string& member, const std::string& content) {
@@ -59,14 +63,13 @@ bool replace_member(zip_t* archive, const std::string& name, const std::string& 
 
 }  // namespace
 
-fs::path retag_wheel(const fs::path& wheel, const std::string& build_tag, const fs::path& folder) {
+fs::path retag_wheel(const fs::path& wheel, const WheelName& name, const fs::path& folder) {
   const ZipReader original(wheel);
   const std::string info = dist_info_folder(original);
-  const std::string wheel_file = with_build_field(original.read(info + "/WHEEL"), build_tag);
+  const bool changes_platform = WheelName::parse(wheel.filename().native()).platform != name.platform;
+  const std::string wheel_file = with_tags(original.read(info + "/WHEEL"), name, changes_platform);
   const std::string record = with_new_row(original.read(info + "/RECORD"), info + "/WHEEL", wheel_file);
 
-  WheelName name = WheelName::parse(wheel.filename().string());
-  name.build = build_tag;
   fs::path copy = folder / name.text();
   make_folders(folder);
   remove_tree(copy);

@@ -1,5 +1,6 @@
 about: Causal depthwise convolution, for Mamba
 tested: Built for 9.0, audited, published and installed with pip; usage check without a GPU
+cpu_minutes: 9
 component:
   sdist: causal-conv1d
   ref: 1.7.0

@@ -1,5 +1,6 @@
 about: DeepSpeed, with its fused optimizers and quantizer compiled ahead
 tested: Built for 9.0 with these ops, audited, published and installed with pip; usage check without a GPU
+cpu_minutes: 10
 component:
   sdist: deepspeed
   ref: 0.20.3

@@ -1,5 +1,7 @@
 about: FlashAttention 2, from its git repository
-tested: Never fetched from git. Its builder and ptx_from are those of flash-attn, which was run in part
+tested: Never fetched from git. Its builder and ptx_from are those of flash-attn, which was built to its end
+# Extrapolated from a build with four DISABLE switches.
+cpu_minutes: 300
 component:
   url: https://github.com/Dao-AILab/flash-attention.git
   ref: v2.8.3

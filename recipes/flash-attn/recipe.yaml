@@ -1,5 +1,7 @@
 about: FlashAttention 2, from its source release
-tested: Not built to its end. 4 of its 72 CUDA files, with four DISABLE switches, to an audited wheel and the usage check without a GPU; ptx_from gives the same machine code in those and in one backward file
+tested: All 72 CUDA files built for 9.0 with four DISABLE switches, audited, published and installed with pip for two Pythons; usage check without a GPU. ptx_from gives the same machine code in the 5 files that were compared
+# Extrapolated from a build with four DISABLE switches.
+cpu_minutes: 300
 component:
   sdist: flash-attn
   ref: 2.8.3

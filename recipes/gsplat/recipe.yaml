@@ -1,5 +1,6 @@
 about: Rasterisation of Gaussian splats
 tested: Built for 9.0, audited, published and installed with pip; usage check without a GPU
+cpu_minutes: 16
 component:
   sdist: gsplat
   ref: 1.5.3

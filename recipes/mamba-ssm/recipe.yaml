@@ -1,5 +1,6 @@
 about: The Mamba state-space models
 tested: Built for 9.0, audited, published and installed with pip; usage check without a GPU
+cpu_minutes: 18
 component:
   sdist: mamba-ssm
   ref: 2.3.2.post1

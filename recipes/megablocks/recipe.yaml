@@ -1,5 +1,6 @@
 about: Mixtures of experts without dropped tokens
 tested: Built for 9.0, audited, published and installed with pip; usage check without a GPU
+cpu_minutes: 3
 component:
   sdist: megablocks
   ref: 0.10.0

@@ -1,5 +1,6 @@
 about: Grouped matrix products, for mixtures of experts
 tested: Built for 9.0, audited, published and installed with pip; usage check without a GPU
+cpu_minutes: 7
 component:
   sdist: nv-grouped-gemm
   ref: 1.1.4.post8

@@ -1,5 +1,6 @@
 about: Clustering and neighbour search, for graph networks
 tested: Built for 9.0, audited, published and installed with pip; usage check without a GPU
+cpu_minutes: 23
 component:
   sdist: torch-cluster
   ref: 1.6.3

@@ -1,5 +1,6 @@
 about: Scatter and segment reductions, for graph networks
 tested: Built for 9.0, audited, published and installed with pip; usage check without a GPU
+cpu_minutes: 12
 component:
   sdist: torch-scatter
   ref: 2.1.2

@@ -97,7 +97,9 @@ def test_the_first_run_records_the_files_that_an_old_record_lacks(wheelhouse, ol
     for _ in range(2):
         wheelhouse(command)
         added = sorted(snapshot(store).items() - published.items())
-        assert [(name.split("-")[0], name.endswith(".record.json")) for name, _ in added] == [("helped", True)]
+        assert [(name.split("-")[0], name.endswith(".record.json")) for name, _ in added] == [
+            ("helped", True)
+        ]
 
     append(old / "ci/build_scripts/common.sh", "# A comment.\n")
     append(old / "build_scripts/helper.sh", "echo 'VALUE = 2' >>module.py\n")

@@ -81,6 +81,7 @@ def test_the_wheel_has_sound_code_for_each_gpu_and_works_without_a_driver(tmp_pa
 
 
 @pytest.mark.skipif(not shutil.which("nvcc"), reason="needs nvcc on PATH")
+@pytest.mark.full
 def test_the_one_gpu_run_builds_without_libfabric_and_says_why_it_skips(tmp_path):
     if shutil.which("nvidia-smi"):
         pytest.skip("this machine has a GPU; run tests/cuda/one_gpu/run.py itself")

@@ -144,7 +144,7 @@ def test_a_repository_without_components_gets_no_empty_matrix(repository):
 
 
 def test_a_hosted_row_that_would_have_no_nvcc_is_warned_of(repository):
-    repository.configure(build_matrix=[target(cuda="12.8.1")])
+    repository.configure(build_matrix=[target(cuda="11.8.0")])
     repository.change(requires_cuda=True)
     assert "github.runner_setup" in repository.run("workflows").stderr
 

@@ -20,7 +20,7 @@ def test_a_broken_shim_does_not_hide_the_python_that_pyenv_keeps(repository, tmp
         "PYENV_ROOT": str(tmp_path / "pyenv"),
         "UV_PYTHON_INSTALL_DIR": str(tmp_path / "none"),
     }
-    assert f"Python {PYTHON} is not installed" in repository.run("build", env=machine, status=1).stderr
+    assert "needs some Python 3, and none was found" in repository.run("build", env=machine, status=1).stderr
 
     kept = tmp_path / f"pyenv/versions/{PYTHON}.0/bin/python{PYTHON}"
     kept.parent.mkdir(parents=True)

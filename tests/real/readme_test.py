@@ -1,4 +1,4 @@
-"""The README's first example, as it is written."""
+"""The README's examples, as they are written."""
 
 import re
 
@@ -11,8 +11,9 @@ from support.recipes import python_with
 @pytest.mark.real
 def test_causal_conv1d_from_its_recipe_to_its_usage_check(wheelhouse, tmp_path):
     environment = wheelhouse.environment | {"PATH": f"{PROGRAM.parent}:{wheelhouse.environment['PATH']}"}
-    output = run_blocks(shell_blocks("README.md")[:1], ["bash"], environment, tmp_path, timeout=7200)
+    output = run_blocks(shell_blocks("README.md")[:2], ["bash"], environment, tmp_path, timeout=7200)
     print(output)
+    assert "`import causal_conv1d` works" in output
     assert re.search(r"Downloading http://127\S+/causal_conv1d-1\.7\.0-", output)
     assert re.search("refused the CPU's tensors|the kernel's result is right", output)
     assert "enforce_arch_list dropped sm_75, sm_80" in output

@@ -3,7 +3,7 @@
 from support.wheels import make_wheel
 
 
-def make_fake_torch(folder, version="2.11.0", cuda="13.0", cxx11_abi=True, metadata="", local=True):
+def make_fake_torch(folder, version="2.11.0", cuda="13.0", cxx11_abi=True, metadata="", local=True, **wheel):
     """Writes a torch wheel into `folder`, whose file:// URL can be `torch_index`; versions may share it.
 
     As on torch's own index, the version gets a label such as +cu130, unless `local` is false as on the
@@ -22,4 +22,6 @@ def make_fake_torch(folder, version="2.11.0", cuda="13.0", cxx11_abi=True, metad
         "torch/_C.py": f"_GLIBCXX_USE_CXX11_ABI = {cxx11_abi!r}\n",
         "torch/include/torch/api.h": "inline const char* torch_header() { return __FILE__; }\n",
     }
-    return make_wheel(folder, "torch", full_version if local else version, files=files, metadata=metadata)
+    return make_wheel(
+        folder, "torch", full_version if local else version, files=files, metadata=metadata, **wheel
+    )

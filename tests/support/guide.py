@@ -39,6 +39,6 @@ def follow_the_guide(shell, environment, folder):
     output = run_blocks(shell_blocks("docs/guide.md"), shell, environment, folder)
     installed = re.findall(r"(?i)Successfully installed markupsafe-(\S+)", output)
     assert installed == ["3.0.2", "3.0.3", "3.0.2"], output
-    assert re.search(r"(?i)markupsafe-3\.0\.2-cp\d+-cp\d+-linux_\w+\.whl fits", output)
+    assert re.search(r"(?i)markupsafe-3\.0\.2-cp\d+-cp\d+-manylinux_2_28_\w+\.whl fits", output)
     assert "checked 2 records and the index: 0 problems" in output
     assert re.search(r"causal-conv1d .* build +not published yet", output)

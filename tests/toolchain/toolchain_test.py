@@ -9,19 +9,14 @@ import sys
 import threading
 
 import pytest
-from support.builds import Builds
 from support.fake_torch import make_fake_torch
 from support.program import PROGRAM, PYTHON, ROOT
-from support.repository import OTHER_ARCH, target
+from support.repository import ARCH, OTHER_ARCH, target
 from support.serving import serving
 from support.wheels import make_wheel
 
+CPYTHON = "cp" + PYTHON.replace(".", "")
 SHOW_TORCH = "python -c 'import torch; print(\"built with\", torch.__version__)'"
-
-
-@pytest.fixture
-def builds(wheelhouse):
-    return Builds(wheelhouse)
 
 
 @pytest.fixture
@@ -43,7 +38,13 @@ def default_index(builds, tmp_path):
     def with_torch_for(cuda):
         make_wheel(tmp_path / "wheels", "nvidia-cuda-runtime", f"{cuda}.96")
         needs = f"Requires-Dist: nvidia-cuda-runtime=={cuda}.96\n"
-        make_fake_torch(tmp_path / "wheels", cuda=cuda, metadata=needs, local=False)
+        make_fake_torch(
+            tmp_path / "wheels",
+            cuda=cuda,
+            metadata=needs,
+            local=False,
+            tag=f"{CPYTHON}-{CPYTHON}-linux_{ARCH}",
+        )
         builds.run("index", "--store", tmp_path / "wheels", "--out", tmp_path / "default", cwd=tmp_path)
         builds.builder(SHOW_TORCH, requires_torch=True)
         return {"UV_DEFAULT_INDEX": (tmp_path / "default/simple").as_uri()}
@@ -123,7 +124,9 @@ def test_otherwise_torchs_own_index_is_asked(builds, default_index):
             error = builds.build(env=environment, status=1).stderr
         finally:
             proxy.shutdown()
-    assert "for cu130, which the default package index lacks" in error
+    assert f"for cu130 and Python {PYTHON}, which the default package index lacks" in error
+    assert error.count("\n    torch ") == 1
+    assert f"default index has:\n    torch 2.11.0, CUDA 12.8, Python {PYTHON}\n" in error
     assert "/cu130/torch" in error
     assert "pytorch" in asked[0]
 
@@ -159,7 +162,7 @@ def test_a_builders_edit_of_torch_reaches_no_later_build(builds, torch_folder):
     ("row", "reason"),
     [
         ({"arch": OTHER_ARCH}, f"it is for {OTHER_ARCH}, and this machine is"),
-        ({"python": "3.99"}, "Python 3.99 is not installed"),
+        ({"python": "3.99"}, "cannot install python 3.99.*"),
         ({"cuda": "11.1.1"}, "no complete CUDA 11.1 toolkit was found"),
     ],
 )

@@ -9,7 +9,7 @@
 #include "jobs/resolver.hpp"
 #include "os/files.hpp"
 #include "os/text.hpp"
-#include "toolchain/cuda_wheels.hpp"
+#include "toolchain/fetched_toolkit.hpp"
 
 namespace wheelhouse {
 namespace {
@@ -101,12 +101,12 @@ std::vector<std::string> workflow_warnings(const Config& config, const CheckoutL
         "versions.yaml, or the repository variable WHEELHOUSE_URL, to its git remote");
   }
   const auto lacks_nvcc = std::ranges::find_if(rows, [](const Row& row) {
-    return row.component.requires_cuda && !nvcc_comes_as_wheel(row.target.cuda) &&
+    return row.component.requires_cuda && !can_fetch_toolkit(row.target.cuda) &&
            row.settings.runs_on.front().starts_with("ubuntu-");
   });
   if (config.github.runner_setup.empty() && lacks_nvcc != rows.end()) {
     warnings.push_back(
-        fmt::format("{}: hosted runners have no CUDA, and nvcc comes as a wheel only from CUDA 13. "
+        fmt::format("{}: hosted runners have no CUDA, and toolkits are fetched only from CUDA 12 on. "
                     "Name a script that installs it in github.runner_setup",
                     lacks_nvcc->label()));
   }

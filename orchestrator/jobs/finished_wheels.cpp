@@ -1,0 +1,99 @@
+#include "jobs/finished_wheels.hpp"
+
+#include "audit/checks.hpp"
+#include "audit/row_wheels.hpp"
+#include "launcher/stable_paths.hpp"
+#include "os/files.hpp"
+#include "os/process.hpp"
+#include "os/temporary_folder.hpp"
+#include "os/text.hpp"
+#include "toolchain/conda_tools.hpp"
+#include "wheel/retag.hpp"
+
+namespace wheelhouse {
+namespace {
+
+bool has_problem(const AuditSummary& audit, std::string_view code) {
+  return std::ranges::count(audit.problems, code, &Problem::code) > 0;
+}
+
+std::vector<AuditSummary> audit_in_toolchain(const Config& config, const Row& row,
+                                             const std::vector<fs::path>& wheels,
+                                             const Toolchain& toolchain) {
+  AuditOptions environment{.against = toolchain.python};
+  for (const char* folder : {"lib64", "extras/CUPTI/lib64"}) {
+    if (!toolchain.cuda_home.empty() && fs::is_directory(toolchain.cuda_home / folder)) {
+      environment.library_folders.push_back(toolchain.cuda_home / folder);
+    }
+  }
+  return audit_row_wheels(config, row, wheels, environment);
+}
+
+/// They would work here, and hide what fails on every other machine. Returns whether there was any.
+bool remove_run_paths_into_cache(const fs::path& wheel, const Toolchain& toolchain, Progress& progress) {
+  std::map<std::string, std::vector<std::string>> kept;
+  for (LibraryReport library : audit_wheel(wheel, {}).libraries) {
+    if (std::erase_if(library.run_paths, [](const auto& path) {
+          return path_inside(path, user_cache_folder()).has_value();
+        }) > 0) {
+      kept[library.path] = library.run_paths;
+    }
+  }
+  if (kept.empty()) {
+    return false;
+  }
+  const fs::path patchelf = conda_folder("patchelf", "patchelf", {"patchelf"}, progress) / "bin/patchelf";
+  const TemporaryFolder scratch(toolchain.work_folder);
+  const auto run = [&](std::vector<std::string> arguments) {
+    output_of({.arguments = std::move(arguments), .environment = toolchain.environment});
+  };
+  run({toolchain.python, "-m", "wheel", "unpack", "--dest", scratch / "files", wheel});
+  const fs::path files = list_folder(scratch / "files").front();
+  for (const auto& [library, paths] : kept) {
+    // The older kind of entry also holds for what the library's own needs need.
+    run(paths.empty() ? std::vector<std::string>{patchelf, "--remove-rpath", files / library}
+                      : std::vector<std::string>{patchelf, "--force-rpath", "--set-rpath", join(paths, ":"),
+                                                 files / library});
+  }
+  make_folders(scratch / "packed");
+  run({toolchain.python, "-m", "wheel", "pack", "--dest-dir", scratch / "packed", files});
+  move_file(list_folder(scratch / "packed").front(), wheel);
+  return true;
+}
+
+fs::path with_manylinux_tag(const Row& row, const fs::path& wheel, const AuditSummary& audit) {
+  WheelName name = WheelName::parse(wheel.filename().native());
+  if (row.settings.manylinux.empty() || !name.platform.starts_with("linux_") ||
+      has_problem(audit, kNotManylinux) || has_problem(audit, kNotExamined)) {
+    return wheel;
+  }
+  name.platform =
+      fmt::format("manylinux_{}_{}", replace_all(row.settings.manylinux, ".", "_"), row.target.arch);
+  return retag_wheel(wheel, name, wheel.parent_path());
+}
+
+}  // namespace
+
+std::vector<RecordedWheel> finish_wheels(const Config& config, const Row& row,
+                                         const std::vector<fs::path>& wheels, const Toolchain& toolchain,
+                                         Progress& progress) {
+  std::vector<AuditSummary> audits = audit_in_toolchain(config, row, wheels, toolchain);
+  bool has_changed = false;
+  for (size_t index = 0; index < wheels.size(); ++index) {
+    has_changed |= has_problem(audits[index], kBuildPath) &&
+                   remove_run_paths_into_cache(wheels[index], toolchain, progress);
+  }
+  if (has_changed) {
+    audits = audit_in_toolchain(config, row, wheels, toolchain);
+  }
+  std::vector<RecordedWheel> finished;
+  for (size_t index = 0; index < wheels.size(); ++index) {
+    for (const Problem& problem : audits[index].problems) {
+      warn("{}: {}", wheels[index].filename().string(), problem.message);
+    }
+    finished.push_back(describe_wheel(with_manylinux_tag(row, wheels[index], audits[index]), audits[index]));
+  }
+  return finished;
+}
+
+}  // namespace wheelhouse
