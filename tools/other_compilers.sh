@@ -64,7 +64,9 @@ check_aarch64() {
     -DCMAKE_CXX_COMPILER=aarch64-linux-gnu-g++ -DCMAKE_FIND_ROOT_PATH_MODE_PROGRAM=NEVER \
     -DCMAKE_CROSSCOMPILING_EMULATOR="qemu-aarch64;-L;$root"
   build aarch64 all
-  ctest --test-dir "$OTHERS/aarch64" --label-regex unit --parallel "$(nproc)" --output-on-failure
+  # Under qemu, LeakSanitizer cannot stop the threads, and a test cannot start its own program again.
+  ASAN_OPTIONS=detect_leaks=0 GTEST_FILTER=-HttpDeathTest.AnInterruptStopsATransfer \
+    ctest --test-dir "$OTHERS/aarch64" --label-regex unit --parallel "$(nproc)" --output-on-failure
 }
 
 install_system_packages

@@ -65,8 +65,12 @@ def test_causal_conv1d_needs_nothing_of_the_host(wheelhouse, tmp_path, tmp_path_
     [wheel] = wheelhouse.folder.glob(".wheelhouse/store/*/*-manylinux_2_28_*.whl")
     [record] = wheel.parent.glob("*.record.json")
     assert json.loads(record.read_text())["wheels"][0]["audit"]["gpu_archs"] == ["9.0"]
-    with zipfile.ZipFile(wheel) as archive:
-        assert not [name for name in archive.namelist() if bytes(tmp_path / "cache") in archive.read(name)]
+    check_wheel(wheelhouse, wheel, tmp_path, torch, python, tmp_path_factory.mktemp("old") / "root")
+
+
+def check_wheel(wheelhouse, wheel, tmp_path, torch, python, root):
+    [report] = wheelhouse.json("audit", "--json", wheel)
+    assert report["problems"] == []
 
     [fetched] = tmp_path.glob(f"cache/conda/python{python}-*/")
     user = python_with(tmp_path / "venv", f"torch=={torch}", wheel, python=fetched / "bin/python")
@@ -82,9 +86,7 @@ def test_causal_conv1d_needs_nothing_of_the_host(wheelhouse, tmp_path, tmp_path_
 
     for newer in [*fetched.glob("lib/libstdc++.so*"), *fetched.glob("lib/libgcc_s.so*")]:
         newer.unlink()
-    root = old_system(
-        tmp_path_factory.mktemp("old") / "root", next(tmp_path.glob("cache/conda/gcc*/*/sysroot"))
-    )
+    old_system(root, next(tmp_path.glob("cache/conda/gcc*/*/sysroot")))
     output = run_in(root, tmp_path, [user, "-I", "-c", RAISES])
     print(output)
     assert re.match(r"\('glibc', '2\.28'\) \{'libstdc\+\+\.so\.6\.0\.25'\}\nraised .*input_type", output)
