@@ -20,7 +20,8 @@ bool is_printable_ascii(char c) { return c >= ' ' && c <= '~'; }
 }  // namespace
 
 std::string escape_html(std::string_view text) {
-  std::string valid = utf8::replace_invalid(text);
+  std::string valid =
+      std::ranges::all_of(text, is_printable_ascii) ? std::string(text) : utf8::replace_invalid(text);
   // HTML has no way to write most control characters.
   std::ranges::replace_if(valid, [](unsigned char c) { return c < ' '; }, ' ');
   return kainjow::mustache::html_escape(valid);

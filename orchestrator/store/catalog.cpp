@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <tuple>
 
+#include "os/parallel.hpp"
+
 namespace wheelhouse {
 namespace {
 
@@ -28,13 +30,28 @@ Catalog Catalog::read(Store& store) {
   Catalog catalog;
   catalog.replace_releases(store.list_releases());
   const std::string store_name = store.name();
+  std::vector<std::pair<const StoredRelease*, const Asset*>> files;
   for (const StoredRelease& release : catalog.releases_) {
     for (const Asset& asset : release.assets) {
       if (is_record_name(asset.name)) {
-        catalog.add(read_record(store, release.tag, asset,
-                                fmt::format("{}/{}/{}", store_name, release.tag, asset.name)));
+        files.emplace_back(&release, &asset);
       }
     }
+  }
+  std::vector<Record> records(files.size());
+  const auto read_one = [&](size_t index) {
+    const auto [release, asset] = files[index];
+    records[index] = read_record(store, release->tag, *asset,
+                                 fmt::format("{}/{}/{}", store_name, release->tag, asset->name));
+  };
+  // A remote store has one connection.
+  if (!files.empty() && files.front().second->url.empty()) {
+    parallel_for(files.size(), read_one);
+  } else {
+    std::ranges::for_each(std::views::iota(size_t{0}, files.size()), read_one);
+  }
+  for (Record& record : records) {
+    catalog.add(std::move(record));
   }
   // A listing is not atomic: it may have passed one release just before a record in another pointed at it.
   if (!std::ranges::all_of(catalog.records_,

@@ -68,8 +68,12 @@ std::vector<StoredRelease> DirectoryStore::list_releases() {
   for (const fs::path& folder : release_folders(folder_)) {
     StoredRelease& release = releases.emplace_back(StoredRelease{.tag = folder.filename()});
     for (const fs::path& file : list_folder(folder)) {
-      if (!is_hidden(file) && !fs::is_directory(file)) {
-        release.assets.push_back(asset_at(file));
+      std::error_code failure;
+      if (const uint64_t size = fs::file_size(file, failure);
+          !is_hidden(file) && failure != std::errc::is_a_directory) {
+        // Asking again gives the error.
+        release.assets.push_back(failure ? asset_at(file)
+                                         : Asset{.name = file.filename(), .size = size, .local_file = file});
       }
     }
   }
