@@ -93,7 +93,10 @@ class DownloadProgress(rattler.InstallerReporter):  # type: ignore[misc]
     def on_download_progress(self, download_idx: int, progress: int, total: int | None) -> None:
         signal.alarm(PATIENCE_SECONDS)
         self.received[download_idx] = progress
-        if (percent := min(100, 100 * sum(self.received) // self.total)) > self.percent:
+        self.show(min(100, 100 * sum(self.received) // self.total))
+
+    def show(self, percent: int) -> None:
+        if percent > self.percent:
             self.percent = percent
             print(f"[{percent:3}%] of {self.total / 1e6:.0f} MB", flush=True)
 
@@ -118,6 +121,9 @@ async def install(prefix: Path, cache: Path, specs: list[str]) -> None:
     )
     progress = DownloadProgress(sum(record.size or 0 for record in records))
     await rattler.install(records, prefix, cache_dir=cache / "pkgs", client=client, reporter=progress)
+    if progress.received:
+        # What an earlier try had downloaded was not counted.
+        progress.show(100)
 
 
 def main() -> int:

@@ -40,7 +40,10 @@ void install_uv(const fs::path& folder) {
       output_of({{folder / "bin/python", "-I", "-m", "pip", "install", "--no-user", requirement}});
     }
   } catch (const Error& error) {
-    throw Error("cannot install uv; install it yourself and put it on PATH. {}", error.what());
+    // pip answers a full disk with a traceback, whose last line has the cause.
+    const std::string_view text = trim(error.what());
+    throw Error("cannot install uv; install it yourself and put it on PATH. {}",
+                contains(text, "Traceback") ? trim(text.substr(text.rfind('\n') + 1)) : text);
   }
 }
 

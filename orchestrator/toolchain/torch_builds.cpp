@@ -60,7 +60,7 @@ std::vector<Version> versions_near(const Version& wanted, const PythonsByTorch& 
   }
   std::vector<Version> versions = collect(by_series, [](const auto& entry) { return entry.second; });
   const auto place = [](const Version& version) {
-    return 20 * version.release().at(0) + version.release().at(1);
+    return 20 * version.release().at(0) + (version.release().size() > 1 ? version.release()[1] : 0);
   };
   std::ranges::sort(versions, std::greater(), [&](const Version& version) {
     return std::pair(-distance(place(version), place(wanted)), version);

@@ -1,6 +1,10 @@
 """A kill, a full disk or a corrupt download while a toolchain is installed."""
 
+import re
 import shutil
+import socket
+import subprocess
+import sys
 import threading
 from functools import partial
 from http.server import SimpleHTTPRequestHandler
@@ -8,6 +12,7 @@ from http.server import SimpleHTTPRequestHandler
 import pytest
 from support.conda import bare_machine, conda_mirror
 from support.fake_torch import make_fake_torch
+from support.program import PROGRAM, ROOT
 from support.repository import target
 from support.serving import serving_with
 from support.volume import mounted_volume
@@ -80,6 +85,10 @@ def test_a_full_disk_under_a_conda_package(builds, tmp_path, kind):
         builds.build = partial(builds.build, preexec_fn=volume.enter)
         builds.build()
         environment = prepare(builds, tmp_path, kind)
+        if kind == "ccache":
+            builds.builder(":")
+            builds.build(env=environment)
+            builds.builder(COMPILE)
         # First with no room for the client or the channel's list, then with none for the packages.
         with volume.nearly_full(2000):
             assert (
@@ -96,6 +105,35 @@ def test_a_full_disk_under_a_conda_package(builds, tmp_path, kind):
             assert "No space left on device" in fails_clearly(builds, kind, env=environment)
         volume.remount("size=3g")
         succeeds(builds, env=environment)
+
+
+@pytest.mark.full
+def test_a_full_disk_while_uv_itself_is_installed(builds, tmp_path, monkeypatch):
+    # A copy has no uv beside it.
+    monkeypatch.setattr("support.program.PROGRAM", shutil.copy(PROGRAM, tmp_path))
+    with mounted_volume(tmp_path / "cache") as volume:
+        options = {"env": {"PATH": "/usr/bin"}, "preexec_fn": volume.enter}
+        with volume.nearly_full(2000):
+            error = builds.build(status=1, **options).stderr
+        assert "cannot install uv" in error
+        assert "No space left on device" in error
+        assert "Traceback" not in error
+        builds.build(**options)
+
+
+def test_a_mirror_that_never_answers_is_given_up(tmp_path):
+    script = (ROOT / "orchestrator/host/conda_client.py").read_text()
+    script = re.sub(r"(?m)^PATIENCE_SECONDS = .*", "PATIENCE_SECONDS = 1", script)
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        variables = {
+            "CONDA_CHANNEL_ALIAS": f"http://127.0.0.1:{silent.getsockname()[1]}",
+            "HOME": str(tmp_path),
+        }
+        command = [sys.executable, "-c", script, tmp_path / "prefix", tmp_path / "downloads", "ccache"]
+        result = subprocess.run(
+            command, env=variables, capture_output=True, text=True, timeout=60, check=False
+        )
+    assert (result.returncode, result.stderr) == (1, "nothing has arrived for 1 seconds\n")
 
 
 def remove(path):
