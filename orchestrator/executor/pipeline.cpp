@@ -119,6 +119,8 @@ void Pipeline::publish(const std::vector<Row>& rows, const fs::path& folder, boo
   if (builds.empty() && catalog.records().size() == records_before) {
     note("nothing new to publish to {}", store_.name());
   }
+  // Another job writes the index.
+  store_.await_listing();
 }
 
 void Pipeline::update(const std::vector<Row>& rows, const std::function<void()>& write_index) {

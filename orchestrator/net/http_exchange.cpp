@@ -22,9 +22,9 @@ constexpr size_t kLargestHeaders = size_t{256} << 10;
 constexpr uint64_t kLargestDownload = uint64_t{16} << 30;
 
 constexpr std::array kPassingFailures = {
-    CURLE_COULDNT_RESOLVE_HOST, CURLE_COULDNT_RESOLVE_PROXY, CURLE_GOT_NOTHING,  CURLE_HTTP2,
-    CURLE_HTTP2_STREAM,         CURLE_OPERATION_TIMEDOUT,    CURLE_PARTIAL_FILE, CURLE_RECV_ERROR,
-    CURLE_SEND_ERROR,           CURLE_SSL_CONNECT_ERROR};
+    CURLE_COULDNT_CONNECT, CURLE_COULDNT_RESOLVE_HOST, CURLE_COULDNT_RESOLVE_PROXY, CURLE_GOT_NOTHING,
+    CURLE_HTTP2,           CURLE_HTTP2_STREAM,         CURLE_OPERATION_TIMEDOUT,    CURLE_PARTIAL_FILE,
+    CURLE_RECV_ERROR,      CURLE_SEND_ERROR,           CURLE_SSL_CONNECT_ERROR};
 
 /// A libcurl that came in the wheel knows only where its own distribution keeps the certificates.
 std::string ca_file_of_another_distribution() {

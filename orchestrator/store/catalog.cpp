@@ -44,8 +44,7 @@ Catalog Catalog::read(Store& store) {
     records[index] = read_record(store, release->tag, *asset,
                                  fmt::format("{}/{}/{}", store_name, release->tag, asset->name));
   };
-  // A remote store has one connection.
-  if (!files.empty() && files.front().second->url.empty()) {
+  if (store.reads_in_parallel()) {
     parallel_for(files.size(), read_one);
   } else {
     std::ranges::for_each(std::views::iota(size_t{0}, files.size()), read_one);

@@ -16,6 +16,7 @@ class DirectoryStore : public Store {
   void require_existing() const override;
   std::vector<StoredRelease> list_releases() override;
   void read(const Asset& asset, const ByteSink& sink) override;
+  bool reads_in_parallel() const override { return true; }
   std::optional<FileLock> lock() override;
   bool was_left_alone() const override { return was_left_alone_; }
   std::optional<Asset> add(const std::string& tag, const fs::path& file) override;

@@ -183,14 +183,18 @@ void GitHubApi::fail(const HttpResponse& response, std::string_view action) cons
               replace_all(github_message(response), token_, "***"), advice(response.status, has_token()));
 }
 
-void GitHubApi::for_each(std::string_view path, std::string_view action,
+bool GitHubApi::for_each(std::string_view path, std::string_view action,
                          const std::function<void(const Json&)>& visit) {
   std::string page = url(path) + "?per_page=100";
+  size_t count = 0;
   for (int pages = 0; !page.empty(); ++pages) {
     if (!same_origin(page, base_) || pages == kMostPages) {
       throw Error("github:{}: cannot {}: will not follow the link to {}", repository_, action, page);
     }
     const HttpResponse response = send({.url = page});
+    if (pages > 0 && response.status == 422 && contains(response.body, "Only the first")) {
+      return false;
+    }
     const Json items = json_of(response, action);
     if (!items.is_array()) {
       throw Error("github:{}: cannot {}: the reply is not a list", repository_, action);
@@ -200,8 +204,10 @@ void GitHubApi::for_each(std::string_view path, std::string_view action,
     } catch (const Error& error) {
       throw Error("github:{}: cannot {}: {}", repository_, action, error.what());
     }
+    count += items.size();
     page = next_page(response);
   }
+  return count != 1000 && count != 10000;
 }
 
 void GitHubApi::pace_writes() {

@@ -37,8 +37,9 @@ class GitHubApi {
   nlohmann::json json_of(const HttpResponse& response, std::string_view action) const;
   [[noreturn]] void fail(const HttpResponse& response, std::string_view action) const;
 
-  /// Visits each item of a list, over all its pages.
-  void for_each(std::string_view path, std::string_view action,
+  /// Visits each item of a list, over all its pages. Returns false if GitHub may have kept some back, as it
+  /// does beyond the first 1,000 or 10,000 releases.
+  bool for_each(std::string_view path, std::string_view action,
                 const std::function<void(const nlohmann::json&)>& visit);
 
   /// Runs `action` while it throws TransientError, for about a quarter of a minute.

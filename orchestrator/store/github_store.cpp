@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
+#include <thread>
 
 #include "net/http.hpp"
 #include "net/http_url.hpp"
@@ -17,6 +18,7 @@ using Json = nlohmann::json;
 
 constexpr uint64_t kAssetSizeLimit = uint64_t{1} << 31;
 constexpr size_t kMostAssets = 1000;
+constexpr std::chrono::seconds kLongestPause(16);
 /// In a release's notes, it says that only recorded wheels count there.
 constexpr std::string_view kMarker = "<!-- wheelhouse: records -->";
 
@@ -39,15 +41,69 @@ bool may_be_cut(const GitHubRelease& release, size_t most_assets) {
 
 std::string GitHubStore::name() const { return std::string(kPrefix) + api_.repository(); }
 
+// A release has a tag, and the list of tags has no such end. Each tag beyond the list costs a request.
+void GitHubStore::add_releases_beyond_list() {
+  std::vector<std::string> tags;
+  api_.for_each("/git/matching-refs/tags/", "list its tags", [&](const Json& ref) {
+    tags.emplace_back(split_once(ref.value("ref", ""), "refs/tags/").second);
+  });
+  std::erase_if(tags, [&](const std::string& tag) { return releases_.contains(tag); });
+  for (const std::string& tag : tags) {
+    const HttpResponse response = api_.send({.url = api_.url("/releases/tags/" + percent_encode(tag))});
+    if (response.status != 404) {
+      releases_[tag] = GitHubRelease::from_json(api_.json_of(response, "read the release " + tag));
+    }
+  }
+}
+
+// The list of releases can lag behind a write. A release's own assets do not, and they also show an upload
+// that a rival has removed.
+void GitHubStore::catch_up_with_own_writes() {
+  list_lags_ = false;
+  for (const auto& [tag, written] : written_) {
+    const auto [place, was_missing] = releases_.emplace(tag, written.release);
+    GitHubRelease& release = place->second;
+    const auto is_listed = [&](const std::string& name) {
+      return std::ranges::any_of(release.assets, [&](const GitHubAsset& each) {
+        return each.is_uploaded && each.asset.name == name;
+      });
+    };
+    release.title = written.release.title;
+    release.notes = written.release.notes;
+    if (was_missing || !std::ranges::all_of(written.names, is_listed)) {
+      release.assets = release.fetch_assets(api_);
+      list_lags_ = list_lags_ || was_missing || std::ranges::all_of(written.names, is_listed);
+    }
+  }
+}
+
+void GitHubStore::await_listing() {
+  for (std::chrono::seconds pause(1); !written_.empty(); pause *= 2) {
+    list_releases();
+    if (!list_lags_) {
+      return;
+    }
+    if (pause > kLongestPause) {
+      warn("{} does not list the new files yet; an index that is written now may lack them", name());
+      return;
+    }
+    std::this_thread::sleep_for(pause);
+  }
+}
+
 std::vector<StoredRelease> GitHubStore::list_releases() {
   releases_.clear();
   size_t most_assets = 0;
-  api_.for_each("/releases", "list its releases", [&](const Json& json) {
+  const bool is_whole = api_.for_each("/releases", "list its releases", [&](const Json& json) {
     if (const GitHubRelease release = GitHubRelease::from_json(json); !release.is_draft) {
       most_assets = std::max(most_assets, release.assets.size());
       releases_[release.tag] = release;
     }
   });
+  if (!is_whole) {
+    add_releases_beyond_list();
+  }
+  catch_up_with_own_writes();
   std::vector<StoredRelease> releases;
   for (auto& [tag, release] : releases_) {
     if (may_be_cut(release, most_assets)) {
@@ -68,23 +124,31 @@ std::vector<StoredRelease> GitHubStore::list_releases() {
   return releases;
 }
 
+void GitHubStore::ask_whether_private() {
+  if (!is_private_) {
+    is_private_ = api_.json_of(api_.send({.url = api_.url("")}), "read its settings").value("private", false);
+    if (*is_private_) {
+      warn("{} is private; pip and uv cannot download from its releases", name());
+    }
+  }
+}
+
 HttpResponse GitHubStore::request_bytes(const Asset& asset, const ByteSink& sink) {
-  for (int waits = 0; !is_private_; ++waits) {
+  for (int waits = 0; !is_private_.value_or(false); ++waits) {
     HttpResponse response = downloads_.send({.url = asset.url, .sink = sink});
+    // The public address of a new asset may not work yet. The API serves it, and that of a private
+    // repository.
     if (response.status == 404 && api_.has_token()) {
+      ask_whether_private();
       break;
     }
     if (!api_.wait_if_limited(response, waits)) {
       return response;
     }
   }
-  HttpResponse response = api_.send_once({.url = api_.url(fmt::format("/releases/assets/{}", asset.id)),
-                                          .headers = {{"Accept", "application/octet-stream"}},
-                                          .sink = sink});
-  if (response.succeeded() && !std::exchange(is_private_, true)) {
-    warn("{} seems to be private; pip and uv cannot download from its releases", name());
-  }
-  return response;
+  return api_.send_once({.url = api_.url(fmt::format("/releases/assets/{}", asset.id)),
+                         .headers = {{"Accept", "application/octet-stream"}},
+                         .sink = sink});
 }
 
 void GitHubStore::read(const Asset& asset, const ByteSink& sink) {
@@ -177,17 +241,17 @@ void GitHubStore::prepare_release(const ReleaseHeading& heading) {
     release.fail_as_immutable(api_);
   }
   const bool is_marked = contains(release.notes, kMarker);
-  if (is_marked && release.title == heading.title) {
-    return;
+  if (!is_marked || release.title != heading.title) {
+    const std::string notes = is_marked ? release.notes : fmt::format("{}\n\n{}", release.notes, kMarker);
+    const Json body = {{"name", heading.title}, {"body", notes}, {"make_latest", "false"}};
+    api_.json_of(api_.send({.method = "PATCH",
+                            .url = api_.url(fmt::format("/releases/{}", release.id)),
+                            .body = json_line(body)}),
+                 "edit the release " + heading.tag);
+    release.title = heading.title;
+    release.notes = notes;
   }
-  const std::string notes = is_marked ? release.notes : fmt::format("{}\n\n{}", release.notes, kMarker);
-  const Json body = {{"name", heading.title}, {"body", notes}, {"make_latest", "false"}};
-  api_.json_of(api_.send({.method = "PATCH",
-                          .url = api_.url(fmt::format("/releases/{}", release.id)),
-                          .body = json_line(body)}),
-               "edit the release " + heading.tag);
-  release.title = heading.title;
-  release.notes = notes;
+  written_[heading.tag].release = release;
 }
 
 std::optional<Asset> GitHubStore::add(const std::string& tag, const fs::path& file) {
@@ -200,6 +264,7 @@ std::optional<Asset> GitHubStore::add(const std::string& tag, const fs::path& fi
   if (asset) {
     release->second.assets.push_back({*asset, true});
   }
+  written_.try_emplace(tag, Written{release->second}).first->second.names.insert(file.filename());
   return asset;
 }
 

@@ -71,6 +71,10 @@ class Store {
   virtual void prepare_release(const ReleaseHeading& /*heading*/) {}
   /// Adds `file` under its own name, whole or not at all. Nothing if the release has that name already.
   [[nodiscard]] virtual std::optional<Asset> add(const std::string& tag, const fs::path& file) = 0;
+  /// Waits, for a while, until other processes will list all that this one has added.
+  virtual void await_listing() {}
+  /// Whether several threads may call `read` at once.
+  virtual bool reads_in_parallel() const { return false; }
 
   /// Describes the wheels of a foreign release as records, which are not stored until they are adopted. It
   /// gives nothing for a release that only holds copies, and is to be ignored.

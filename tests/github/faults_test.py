@@ -4,6 +4,7 @@ import copy
 import itertools
 import random
 import shutil
+import socket
 
 import pytest
 from support.github import faults
@@ -198,3 +199,47 @@ def test_a_large_wheel_is_streamed_with_progress(repository, github):
     assert process.returncode == 0, errors
     assert peaks[-1] - peaks[0] < size / 2
     assert "% of 25 MB" in errors
+
+
+@pytest.mark.parametrize("lag", [8, 1000])
+def test_a_list_of_releases_that_lags_costs_no_row_and_no_build_tag(repository, github, lag):
+    github.list_lag = lag
+    repository.run("up")
+    github.list_lag = 0
+    assert list(repository.check()) == ["demo-1.0-py3-none-any.whl"]
+
+
+@pytest.mark.parametrize("links_beyond_the_cap", [True, False])
+def test_releases_beyond_the_end_of_the_list_are_found_by_their_tags(
+    repository, github, links_beyond_the_cap
+):
+    repository.run("up")
+    github.links_beyond_the_cap = links_beyond_the_cap
+    github.tags.add("of-no-release")
+    for number in range(1000):
+        github.add_release(f"later-{number}")
+    assert [row["action"] for row in repository.plan()] == ["skip"]
+
+
+def test_one_404_does_not_make_the_repository_private(repository, github, tmp_path):
+    repository.run("up")
+    repository.upstream.commit("second")
+    repository.run("up")
+    github.log.clear()
+
+    def lose_the_first_download(github, request, serve):
+        return Reply(404, b"Not Found") if github.requests("web") == [request] else serve()
+
+    github.intercept = lose_the_first_download
+    assert (
+        repository.run("plan", env={"WHEELHOUSE_CACHE_DIR": str(tmp_path / "cold")}).stderr.count("private")
+        == 0
+    )
+    assert len(github.requests("web")) == 2
+
+
+def test_a_refused_connection_is_tried_again(repository):
+    with socket.socket() as bound_but_deaf:
+        bound_but_deaf.bind(("127.0.0.1", 0))
+        url = f"http://127.0.0.1:{bound_but_deaf.getsockname()[1]}"
+        assert "tried 6 times" in repository.run("plan", status=1, env={"GITHUB_API_URL": url}).stderr

@@ -1,14 +1,25 @@
 """The API and upload hosts: one method for each operation, once a request has been let in."""
 
+import copy
 import re
 from urllib.parse import urlencode
 
 from support.github import documents
+from support.github.deployments import Deployments
 from support.github.downloads import signed_redirect
 from support.github.messages import Refusal, Reply, invalid, not_found
 from support.github.state import stored_name
 
 ROUTES = [
+    ("api", "GET", r"", "get_repository"),
+    ("api", "GET", r"/git/matching-refs/tags/", "list_tags"),
+    ("api", "POST", r"/git/trees", "create_tree"),
+    ("api", "POST", r"/git/commits", "create_commit"),
+    ("api", "POST", r"/git/refs", "create_branch"),
+    ("api", "PATCH", r"/git/refs/heads/(.+)", "move_branch"),
+    ("api", "POST", r"/pages/deployments", "create_deployment"),
+    ("api", "GET", r"/pages/deployments/(\w+)", "get_deployment"),
+    ("api", "POST", r"/pages/deployments/(\w+)/cancel", "cancel_deployment"),
     ("api", "GET", r"/releases", "list_releases"),
     ("api", "POST", r"/releases", "create_release"),
     ("api", "GET", r"/releases/tags/(.+)", "get_release_by_tag"),
@@ -28,7 +39,7 @@ RELEASE_FIELDS = ["tag_name", "target_commitish", "name", "body", "draft", "prer
 MAX_COMMENT = 65_536
 
 
-class Operation:
+class Operation(Deployments):
     def __init__(self, github, request):
         self.github = github
         self.request = request
@@ -36,6 +47,8 @@ class Operation:
 
     def answer(self):
         github, request = self.github, self.request
+        if github.list_lag:
+            github.earlier_lists = [*github.earlier_lists[-github.list_lag :], copy.deepcopy(github.releases)]
         match = re.fullmatch(r"/repos/([^/]+/[^/]+)(.*)", request.path)
         if match and match[1] == github.former_name:
             location = github.urls[request.host] + request.target.replace(match[1], github.repository, 1)
@@ -62,9 +75,16 @@ class Operation:
         shown = items[(number - 1) * size : number * size]
         return Reply(200, [document(item) for item in shown], {"Link": ", ".join(links)} if links else {})
 
-    def visible_releases(self):
+    def get_repository(self):
+        return Reply(200, {"full_name": self.github.repository, "private": self.github.private})
+
+    def list_tags(self):
+        return Reply(200, [{"ref": f"refs/tags/{tag}"} for tag in sorted(self.github.tags)])
+
+    def visible_releases(self, releases=None):
         """The newest first, so a release made between two pages moves the rest along."""
-        return [release for release in reversed(self.github.releases) if self.may_push or not release.draft]
+        releases = self.github.releases if releases is None else releases
+        return [release for release in reversed(releases) if self.may_push or not release.draft]
 
     def find_release(self, number):
         for release in self.visible_releases():
@@ -73,7 +93,13 @@ class Operation:
         raise not_found()
 
     def list_releases(self):
-        return self.page(self.visible_releases(), lambda release: documents.release(self.github, release))
+        github, query = self.github, self.request.query
+        releases = self.visible_releases(github.earlier_lists[0] if github.list_lag else None)
+        if int(query.get("page", 1)) * int(query.get("per_page", 30)) > github.max_listed_releases:
+            raise Refusal(422, f"Only the first {github.max_listed_releases} results are available.")
+        if not github.links_beyond_the_cap:
+            releases = releases[: github.max_listed_releases]
+        return self.page(releases, lambda release: documents.release(github, release))
 
     def get_release(self, number):
         return Reply(200, documents.release(self.github, self.find_release(number)))

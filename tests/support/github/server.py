@@ -10,6 +10,7 @@ import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from support.github.api import Operation
+from support.github.deployments import REQUEST_TOKEN, answer_identity
 from support.github.downloads import answer_storage, answer_web
 from support.github.messages import Refusal, Reply, Request
 from support.github.state import State
@@ -109,6 +110,12 @@ class GitHub(State):
             "GITHUB_TOKEN": self.token,
         }
 
+    @property
+    def identity_environment(self):
+        """What a job with `id-token: write` also has."""
+        url = f"{self.urls['storage']}/identity?api-version=2.0"
+        return {"ACTIONS_ID_TOKEN_REQUEST_URL": url, "ACTIONS_ID_TOKEN_REQUEST_TOKEN": REQUEST_TOKEN}
+
     def requests(self, *hosts):
         return [request for request in self.log if request.host in hosts]
 
@@ -150,6 +157,8 @@ class GitHub(State):
             return reply
         if request.host == "web":
             return answer_web(self, request)
+        if request.path == "/identity":
+            return answer_identity(request)
         if request.host == "storage":
             return answer_storage(self, request)
         headers = {}

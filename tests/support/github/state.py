@@ -68,6 +68,11 @@ class State:
     # Commits whose workflows are no longer the default branch's.
     outdated_commits: set = field(default_factory=set)
 
+    list_lag: int = 0  # The list of releases shows them as they were this many requests ago.
+    max_listed_releases: int = 1000
+    links_beyond_the_cap: bool = True  # False: the list just seems to end there.
+    has_pages: bool = True
+
     max_page_size: int = 100
     max_asset_size: int = 2**31 - 1
     max_assets: int = 1000
@@ -79,6 +84,14 @@ class State:
     comments: list = field(default_factory=list)
     tags: set = field(default_factory=set)
     spent_tags: set = field(default_factory=set)  # Once of an immutable release, and so never again.
+    earlier_lists: list = field(default_factory=list)
+    commits: set = field(default_factory=set)
+    branches: dict = field(default_factory=dict)
+    protects_branches: bool = False
+    artifacts: dict = field(default_factory=dict)  # Anything that gives an artifact's tar file for its id.
+    deployments: dict = field(default_factory=dict)  # For each version, the statuses that are yet to come.
+    deployment_statuses: tuple = ("deployment_in_progress", "succeed")
+    site: bytes | None = None  # The tar file that Pages serves.
     latest: Release | None = None
     ids: itertools.count = field(default_factory=lambda: itertools.count(4_000_000_001))
 
