@@ -100,7 +100,8 @@ std::pair<Toolchain, std::vector<fs::path>> prepare_and_run_builder(const Config
   const Row& row = resolved.row;
   const fs::path work = work_folder(config, row, options.compile.shard);
   progress.start_phase("source");
-  const Checkout checkout = sources.check_out(row, resolved.source, work / "source");
+  const History history = options.compile.shard.is_partial() ? History::none : History::whole;
+  const Checkout checkout = sources.check_out(row, resolved.source, work / "source", history);
   const Toolchain toolchain = prepare_toolchain(config, row, work, progress);
   if (!options.required.empty()) {
     install_required_wheels(options, toolchain, progress);

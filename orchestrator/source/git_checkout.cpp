@@ -6,6 +6,7 @@
 #include "source/git_address.hpp"
 #include "source/git_source.hpp"
 #include "source/kept_clone.hpp"
+#include "source/shallow_fetch.hpp"
 
 namespace wheelhouse {
 namespace {
@@ -15,16 +16,17 @@ void configure(const GitRepository& repository, const std::string& key, const st
             fmt::format("set {} in {}", key, git_repository_path(repository.get())));
 }
 
-/// A repository that borrows the clone's objects, has the remote's tags, and has no files yet.
-GitRepository borrowing_repository(const fs::path& folder, const KeptClone& clone, const RemoteRefs& refs) {
-  {
-    const GitRepository fresh = create_repository(folder, false);
-    // The same commit must give the same bytes, whatever the user's own settings.
-    configure(fresh, "core.autocrlf", "false");
-    configure(fresh, "core.eol", "lf");
-    configure(fresh, "core.symlinks", "true");
-    configure(fresh, "core.attributesFile", "/dev/null");
-  }
+void create_empty_repository(const fs::path& folder) {
+  const GitRepository fresh = create_repository(folder, false);
+  // The same commit must give the same bytes, whatever the user's own settings.
+  configure(fresh, "core.autocrlf", "false");
+  configure(fresh, "core.eol", "lf");
+  configure(fresh, "core.symlinks", "true");
+  configure(fresh, "core.attributesFile", "/dev/null");
+}
+
+/// Lends a repository the clone's objects, and gives it the remote's tags.
+void borrow_objects(const fs::path& folder, const KeptClone& clone, const RemoteRefs& refs) {
   std::string tags;
   for (const auto& [name, ref] : refs) {
     if (name.starts_with("refs/tags/") && clone.has(ref.object)) {
@@ -33,9 +35,6 @@ GitRepository borrowing_repository(const fs::path& folder, const KeptClone& clon
   }
   write_file(folder / ".git/packed-refs", tags);
   write_file(folder / ".git/objects/info/alternates", (clone.folder() / "objects").string() + "\n");
-  GitRepository repository;
-  check_git(git_repository_open(repository.out(), folder.c_str()), "open " + folder.string());
-  return repository;
 }
 
 /// Returns the commit's time.
@@ -69,27 +68,32 @@ std::map<fs::path, std::string> pinned_commits(const GitRepository& repository) 
 
 /// Without its submodules. Returns the commit's time.
 int64_t check_out_files(GitRepository& repository, const std::string& url, const RemoteRefs& refs,
-                        const std::string& commit, const fs::path& folder) {
+                        const std::string& commit, const fs::path& folder, History history) {
+  create_empty_repository(folder);
   fs::path clone_folder;
   {
     // One lock at a time, so that two processes with the same submodules cannot deadlock.
     KeptClone clone(url, refs);
-    clone.fetch_commit(commit);
-    repository = borrowing_repository(folder, clone, refs);
     clone_folder = clone.folder();
+    if (history == History::whole || clone.has(commit) || !fetch_without_history(url, refs, commit, folder)) {
+      clone.fetch_commit(commit);
+      borrow_objects(folder, clone, refs);
+    }
   }
+  check_git(git_repository_open(repository.out(), folder.c_str()), "open " + folder.string());
   configure(repository, "remote.origin.url", without_credentials(url));
   return write_files(repository, commit, clone_folder);
 }
 
 }  // namespace
 
-GitCheckout GitSources::check_out(const std::string& url, const std::string& commit, const fs::path& folder) {
+GitCheckout GitSources::check_out(const std::string& url, const std::string& commit, const fs::path& folder,
+                                  History history) {
   const RemoteRefs& refs = refs_of(url);
   GitRepository repository;
   GitCheckout checkout{.repositories = {folder}};
   try {
-    checkout.commit_time = check_out_files(repository, url, refs, commit, folder);
+    checkout.commit_time = check_out_files(repository, url, refs, commit, folder, history);
   } catch (const Error&) {
     // libgit2 shares an open pack among all repositories that name it.
     repository = GitRepository();
@@ -97,7 +101,7 @@ GitCheckout GitSources::check_out(const std::string& url, const std::string& com
       throw;
     }
     remove_tree(folder);
-    checkout.commit_time = check_out_files(repository, url, refs, commit, folder);
+    checkout.commit_time = check_out_files(repository, url, refs, commit, folder, history);
   }
 
   const std::vector<Submodule> submodules = read_submodules(folder);
@@ -110,7 +114,7 @@ GitCheckout GitSources::check_out(const std::string& url, const std::string& com
       try {
         const std::string address = submodule_url(url, submodule->url);
         configure(repository, fmt::format("submodule.{}.url", submodule->name), without_credentials(address));
-        std::ranges::copy(check_out(address, pinned, folder / path).repositories,
+        std::ranges::copy(check_out(address, pinned, folder / path, history).repositories,
                           std::back_inserter(checkout.repositories));
       } catch (const Error& error) {
         throw Error("submodule {}: {}", path.string(), error.what());

@@ -6,6 +6,7 @@
 
 #include "source/git_remote.hpp"
 #include "source/once_each.hpp"
+#include "source/source.hpp"
 
 namespace wheelhouse {
 
@@ -22,7 +23,8 @@ class GitSources {
   std::string resolve(const std::string& url, const std::string& ref);
 
   /// Makes an empty or absent folder a repository at `commit`, with the remote's tags and all submodules.
-  GitCheckout check_out(const std::string& url, const std::string& commit, const fs::path& folder);
+  GitCheckout check_out(const std::string& url, const std::string& commit, const fs::path& folder,
+                        History history);
 
  private:
   const RemoteRefs& refs_of(const std::string& url);

@@ -77,8 +77,8 @@ struct Sources::State {
     return !diffs.empty();
   }
 
-  Checkout check_out_git(const Row& row, const Source& source, const fs::path& top) {
-    const GitCheckout checkout = git.check_out(remote_url(config, row), source.revision, top);
+  Checkout check_out_git(const Row& row, const Source& source, const fs::path& top, History history) {
+    const GitCheckout checkout = git.check_out(remote_url(config, row), source.revision, top, history);
     const fs::path inner = inner_folder(config, row, top);
     const fs::path folder = tidy_path(top / inner);
     if (!fs::is_directory(folder) || !is_within(fs::canonical(folder), fs::canonical(top))) {
@@ -116,11 +116,11 @@ struct Sources::State {
     return {.component_folder = tidy_path(top / folders.front())};
   }
 
-  Checkout check_out(const Row& row, const Source& source, const fs::path& top) {
+  Checkout check_out(const Row& row, const Source& source, const fs::path& top, History history) {
     remove_tree(top);
     make_folders(top);
     if (source.kind == SourceKind::git) {
-      return check_out_git(row, source, top);
+      return check_out_git(row, source, top, history);
     }
     return source.kind == SourceKind::sdist ? check_out_sdist(row, source, top)
                                             : check_out_folders(row, source, top);
@@ -134,9 +134,10 @@ Source Sources::resolve(const Row& row) {
   return with_file_errors([&] { return state_->resolve(row); });
 }
 
-Checkout Sources::check_out(const Row& row, const Source& source, const fs::path& destination) {
-  Checkout checkout =
-      with_file_errors([&] { return state_->check_out(row, source, tidy_path(fs::absolute(destination))); });
+Checkout Sources::check_out(const Row& row, const Source& source, const fs::path& destination,
+                            History history) {
+  Checkout checkout = with_file_errors(
+      [&] { return state_->check_out(row, source, tidy_path(fs::absolute(destination)), history); });
   checkout.timestamp = std::max(checkout.timestamp, kEarliestTime);
   return checkout;
 }

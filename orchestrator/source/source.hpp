@@ -19,6 +19,9 @@ struct Source {
   std::string revision;
 };
 
+/// How much of a git source's past is needed. A wheel's version may depend on it; a shard makes no wheel.
+enum class History { whole, none };
+
 struct Checkout {
   /// Where the builder runs.
   fs::path component_folder;
@@ -42,7 +45,8 @@ class Sources {
 
   /// Makes `destination`, which the caller has locked, hold exactly `source`, whatever it held before: with
   /// submodules and tags, and with the row's diffs applied unless the builder applies its own.
-  Checkout check_out(const Row& row, const Source& source, const fs::path& destination);
+  Checkout check_out(const Row& row, const Source& source, const fs::path& destination,
+                     History history = History::whole);
 
  private:
   struct State;
