@@ -73,13 +73,14 @@ def test_github_output(hostile, tmp_path):
 def test_workflows(hostile):
     hostile.configure(build_matrix=[target(arch="riscv64")])
     hostile.change(runs_on="${{ secrets.LABEL }}", patches=["a'b: #c.diff"])
+    assert "would evaluate the expression" in hostile.run("workflows", status=1).stderr
+    hostile.change(runs_on="a'b: #c")
     hostile.run("workflows")
     texts = {path.name: path.read_text() for path in (hostile.folder / ".github/workflows").iterdir()}
-    assert not any("onerror" in text or "${{ secrets.LABEL" in text for text in texts.values())
+    assert not any("onerror" in text for text in texts.values())
     workflow = yaml.load(texts["build-demo.yml"], yaml.BaseLoader)
     assert "a'b: #c.diff" in workflow["on"]["push"]["paths"]
-    [runner] = json.loads(workflow["jobs"]["program"]["with"]["other_runners"])
-    assert runner["runs_on"] == ["${{ secrets.LABEL }}"]
+    assert yaml.safe_load(texts["_run.yml"])["jobs"]["riscv64"]["runs-on"] == ["a'b: #c"]
 
 
 @pytest.mark.parametrize("old", ["main", "'main'", '"main"'])

@@ -7,4 +7,4 @@ stage="$(mktemp --directory)"
 trap 'rm -rf "$stage"' EXIT
 install -D "$1" "$stage/wheelhouse/bin/wheelhouse"
 "$(dirname "${BASH_SOURCE[0]}")/copy_libraries.sh" "$1" "$stage/wheelhouse"
-tar --create --file "$2" --directory "$stage" wheelhouse
+tar --create --auto-compress --file "$2" --directory "$stage" wheelhouse

@@ -50,15 +50,14 @@ install_python_tools() {
   cp "$list" "$installed"
 }
 
-# actionlint comes from conda-forge, as its Python package would download it from GitHub. Without micromamba
-# the tests take the one on PATH, or skip that check.
-install_actionlint() {
-  local version=1.7.12
-  local folder="$PWD/build/actionlint-$version"
-  [[ ! -x "$folder/bin/actionlint" ]] && command -v micromamba >/dev/null || return 0
-  echo "dev: installing actionlint $version into build/" >&2
-  micromamba create --quiet --yes --prefix "$folder" --channel conda-forge "actionlint=$version" >&2
-  ln -sfn "$folder/bin/actionlint" "$TOOLS/actionlint"
+# Installs a program from conda-forge, with the client that wheelhouse itself uses. The Python packages of these
+# programs would download them from GitHub. conda-forge may lack them for another CPU; their tests then skip.
+install_conda_program() {
+  local name="$1" folder="$PWD/build/$1-$2"
+  [[ "$(uname -m)" == x86_64 && "$(readlink "$TOOLS/$name")" != "$folder/bin/$name" ]] || return 0
+  echo "dev: installing $name $2 into build/" >&2
+  "$TOOLS/python" orchestrator/host/conda_client.py "$folder" build/conda-downloads "$name=$2" >/dev/null
+  ln -sfn "$folder/bin/$name" "$TOOLS/$name"
 }
 
 # Ubuntu has Chromium only as a snap. There the tests take a Chrome or Chromium on PATH, or skip.

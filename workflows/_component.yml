@@ -1,85 +1,56 @@
-# Plans, builds and publishes one component.
-name: (part) Component
-
+name: (part) Component # Plans, builds and publishes the rows of one component.
 on:
   workflow_call:
-    inputs:
-      <<parts/program_input.yml>>
-      component: { type: string, required: true }
-      arch: { type: string }
-      python: { type: string }
-      cuda: { type: string }
-      torch: { type: string }
-      publish:
-        description: If false, every chosen row is built, published or not, and kept only as an artifact
-        type: boolean
-        default: true
-    <<parts/proxy_secret.yml>>
-
-permissions: {}
-
-env:
-  STORE: github:${{ github.repository }}
-  COMPONENT: ${{ inputs.component }}
-  <<parts/filter_environment.yml>>
-
+    inputs: {job: {type: string, required: true}, program: {type: string, required: true}}
+    secrets: {proxy: {required: false}}
+permissions: {contents: read}
+env: {JOB: "${{ inputs.job }}"}
 jobs:
   plan:
-    name: Plan
     runs-on: ubuntu-24.04
     timeout-minutes: 90
-    permissions:
-      contents: read
-    <<parts/plan_outputs.yml>>
+    outputs:
+      commit: ${{ steps.checkout.outputs.commit }}
+      rows: ${{ steps.plan.outputs.rows }}
+      followers: ${{ steps.plan.outputs.followers }}
     steps:
-      <<parts/checkout_newest.yml>>
-      <<parts/get_program.yml>>
+      - id: checkout # The branch as it is now: a run that waited must not bring back older wheels.
+        uses: <<actions/checkout>>
+        with: {ref: "${{ github.ref }}", persist-credentials: false}
+      - uses: <<actions/download-artifact>>
+        with: &program {artifact-ids: "${{ inputs.program }}", path: "${{ runner.temp }}"} # A builder could reuse its name.
+      - <<parts/unpack.txt>>
       - id: plan
-        name: Plan
-        env:
-          GITHUB_TOKEN: ${{ github.token }}
-          ROWS: ${{ inputs.publish && 'missing' || 'all' }}
-        run: >-
-          <<wheelhouse>> ci-plan --store "$STORE" --rows "$ROWS" --out "$RUNNER_TEMP/plan.json"
-          <<parts/row_filter.txt>>
-      <<parts/upload_plan.yml>>
+        run: <<wheelhouse>> ci-rows "$JOB"
+        <<parts/token.txt>>
 
-  build:
+  rows:
+    name: ${{ matrix.row.id }}
     needs: plan
-    <<parts/batches_job.yml>>
-    with:
-      program: ${{ inputs.program }}
-      commit: ${{ needs.plan.outputs.commit }}
-      plan: plan@${{ inputs.component }}
-      batch: ${{ matrix.batch }}
-    secrets:
-      proxy: ${{ secrets.proxy }}
+    if: ${{ !cancelled() && needs.plan.outputs.rows }}
+    strategy: {fail-fast: false, matrix: {row: "${{ fromJSON(needs.plan.outputs.rows || '[]') }}"}}
+    <<parts/row_call.yml>>
 
-  # It runs even if nothing was built: a row may have returned to an earlier build, or await adoption.
-  publish:
-    name: Publish
-    needs: [plan, build]
-    if: ${{ !cancelled() && inputs.publish && needs.plan.outputs.commit }}
+  followers: # Rows for a further Python wait, and then compile only what includes Python's headers.
+    name: ${{ matrix.row.id }}
+    needs: [plan, rows]
+    if: ${{ !cancelled() && needs.plan.outputs.followers }}
+    strategy: {fail-fast: false, matrix: {row: "${{ fromJSON(needs.plan.outputs.followers || '[]') }}"}}
+    <<parts/row_call.yml>>
+
+  publish: # Even if nothing was built: a row may have returned to an earlier build.
+    needs: [plan, rows, followers]
+    if: ${{ !cancelled() && fromJSON(inputs.job).publishes && needs.plan.outputs.commit }}
     runs-on: ubuntu-24.04
     timeout-minutes: 180
-    permissions:
-      contents: write # to add to releases; this job runs none of a wheel's code
+    permissions: {contents: write} # It runs none of a wheel's code.
     steps:
       - uses: <<actions/checkout>>
-        with:
-          ref: ${{ needs.plan.outputs.commit }}
-          persist-credentials: false
-      <<parts/get_program.yml>>
-      - name: Make a folder for the wheels
-        run: mkdir "$RUNNER_TEMP/built"
+        with: {ref: "${{ needs.plan.outputs.commit }}", persist-credentials: false}
       - uses: <<actions/download-artifact>>
-        with:
-          pattern: wheels@${{ inputs.component }}@*
-          merge-multiple: true
-          path: ${{ runner.temp }}/built
-      - name: Publish
-        env:
-          GITHUB_TOKEN: ${{ github.token }}
-        run: >-
-          <<wheelhouse>> publish --store "$STORE" --from "$RUNNER_TEMP/built" --allow-empty
-          <<parts/row_filter.txt>>
+        with: *program
+      - <<parts/unpack.txt>>
+      - uses: <<actions/download-artifact>>
+        with: {pattern: "wheels@${{ fromJSON(inputs.job).component }}@*", merge-multiple: true, path: "${{ runner.temp }}/built"}
+      - run: <<wheelhouse>> ci-publish "$JOB" --from "$RUNNER_TEMP/built"
+        <<parts/token.txt>>

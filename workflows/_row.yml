@@ -1,84 +1,57 @@
-# Builds one row. Third-party code runs here and nowhere else, so the token can only read.
-name: (part) Row
-
+name: (part) Row # Third-party code runs here and nowhere else, so the token can only read.
 on:
   workflow_call:
-    inputs:
-      <<parts/commit_input.yml>>
-      row:
-        description: One of the rows that `wheelhouse ci-batch` prints
-        type: string
-        required: true
-    <<parts/proxy_secret.yml>>
-
-permissions:
-  contents: read
-
-env:
-  COMPONENT: ${{ fromJSON(inputs.row).component }}
-  ARCH: ${{ fromJSON(inputs.row).arch }}
-  PYTHON: ${{ fromJSON(inputs.row).python }}
-  CUDA: ${{ fromJSON(inputs.row).cuda }}
-  TORCH: ${{ fromJSON(inputs.row).torch }}
-  REVISION: ${{ fromJSON(inputs.row).revision }}
-  FINGERPRINT: ${{ fromJSON(inputs.row).fingerprint }}
-  OBJECTS: ${{ fromJSON(inputs.row).objects }}
-
+    inputs: {row: {type: string, required: true}, commit: {type: string, required: true}}
+    secrets: {proxy: {required: false}}
+permissions: {contents: read}
+env: {ROW: "${{ inputs.row }}"}
 jobs:
   shard:
-    name: Shard ${{ matrix.shard }}
     if: ${{ fromJSON(inputs.row).shard_count > 1 }}
-    # The build compiles whatever a shard leaves out.
-    continue-on-error: true
-    strategy:
-      fail-fast: false
-      matrix:
-        shard: ${{ fromJSON(inputs.row).shards }}
-    <<parts/row_runner.yml>>
-    steps:
-      <<parts/prepare_row.yml>>
-      <<parts/get_objects.yml>>
-      - name: Compile
-        env:
-          SHARD: ${{ matrix.shard }}/${{ fromJSON(inputs.row).shard_count }}
-          <<sibling_token>>
-        run: >-
-          <<wheelhouse>> build --revision "$REVISION" --fingerprint "$FINGERPRINT" --shard "$SHARD"
-          --cache-in "$RUNNER_TEMP/earlier" --cache-out .wheelhouse/objects
-          <<sibling_store>><<parts/row_filter.txt>>
-      - name: Hand over the objects
-        if: ${{ !cancelled() }}
-        <<parts/upload_objects.yml>>
-          name: shard@${{ fromJSON(inputs.row).id }}@${{ matrix.shard }}
+    continue-on-error: true # The build compiles whatever a shard leaves out.
+    strategy: {fail-fast: false, matrix: {shard: "${{ fromJSON(inputs.row).shards }}"}}
+    env: {SHARD: "${{ matrix.shard }}"}
+    runs-on: &runner ${{ fromJSON(inputs.row).runs_on }}
+    timeout-minutes: &limit ${{ fromJSON(inputs.row).timeout_minutes }}
+    steps: &steps
+      - uses: <<actions/checkout>>
+        with: {ref: "${{ inputs.commit }}", persist-credentials: false}
+      - uses: <<actions/download-artifact>>
+        env: &proxy {https_proxy: "${{ runner.environment == 'self-hosted' && secrets.proxy || '' }}"}
+        with: {name: "wheelhouse-${{ runner.arch }}", path: "${{ runner.temp }}"}
+      - <<parts/unpack.txt>>
+      - id: row
+        run: <<wheelhouse>> ci-prepare "$ROW" "$GITHUB_JOB$SHARD"
+      - uses: <<actions/cache/restore>>
+        env: *proxy
+        with: {path: .wheelhouse/objects, key: "${{ steps.row.outputs.cache }}"}
+      - uses: <<actions/download-artifact>>
+        env: *proxy
+        continue-on-error: true
+        with: {pattern: "${{ steps.row.outputs.earlier }}", merge-multiple: true, path: "${{ runner.temp }}/earlier"}
+      - id: build
+        run: <<wheelhouse>> ci-build "$ROW" "$GITHUB_JOB$SHARD"
+        <<sibling_token>>
+        continue-on-error: ${{ env.ACT == 'true' }} # Unlike GitHub, act ends a run when a called workflow fails.
+      - uses: <<actions/upload-artifact>>
+        if: ${{ !cancelled() && steps.build.outputs.result }} # The wheels, or else the log.
+        env: *proxy
+        with: {name: "${{ steps.build.outputs.result }}", path: "${{ steps.build.outputs.folder }}", <<parts/as_is.txt>>}
+      - uses: <<actions/upload-artifact>>
+        if: ${{ !cancelled() && steps.build.outputs.objects }}
+        env: *proxy
+        continue-on-error: true
+        with: {name: "${{ steps.build.outputs.objects }}", path: .wheelhouse/objects, <<parts/as_is.txt>>}
+      - uses: <<actions/cache/save>>
+        if: ${{ !cancelled() && steps.build.outputs.cache }}
+        env: *proxy
+        with: {path: .wheelhouse/objects, key: "${{ steps.build.outputs.cache }}"}
 
-  build:
-    name: Build
+  attempt1: # A build that runs out of time goes on in the next job.
     needs: shard
     if: ${{ !cancelled() }}
-    env:
-      ATTEMPTS_LEFT: 3
-    <<parts/build_attempt.yml>>
-
-  attempt2:
-    name: Attempt 2
-    needs: build
-    if: ${{ !cancelled() && needs.build.outputs.unfinished }}
-    env:
-      ATTEMPTS_LEFT: 2
-    <<parts/build_attempt.yml>>
-
-  attempt3:
-    name: Attempt 3
-    needs: attempt2
-    if: ${{ !cancelled() && needs.attempt2.outputs.unfinished }}
-    env:
-      ATTEMPTS_LEFT: 1
-    <<parts/build_attempt.yml>>
-
-  attempt4:
-    name: Attempt 4
-    needs: attempt3
-    if: ${{ !cancelled() && needs.attempt3.outputs.unfinished }}
-    env:
-      ATTEMPTS_LEFT: 0
-    <<parts/build_attempt.yml>>
+    runs-on: *runner
+    timeout-minutes: *limit
+    outputs: &outputs {unfinished: "${{ steps.build.outputs.unfinished }}"}
+    steps: *steps
+  <<further_attempts>>

@@ -1,14 +1,4 @@
-# Deploys the index without building, as after `wheelhouse yank`.
 name: Publish the index
-
-on:
-  workflow_dispatch:
-
-permissions: {}
-
-jobs:
-  <<parts/program_job.yml>>
-
-  index:
-    needs: program
-    <<parts/index_job.yml>>
+on: workflow_dispatch
+<<parts/call.yml>>
+    with: {task: index}

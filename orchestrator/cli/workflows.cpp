@@ -1,12 +1,29 @@
 #include "cli/command.hpp"
 #include "config/load.hpp"
 #include "executor/github/write.hpp"
+#include "maintain/pin_program.hpp"
 #include "os/console.hpp"
 #include "os/files.hpp"
 #include "os/text.hpp"
 
 namespace wheelhouse {
 namespace {
+
+/// The earlier workflows run this check themselves, so it fails them only if they would leave a component
+/// out.
+void require_earlier_ones_to_work(const Workflows& workflows) {
+  for (const auto& [name, text] : workflows.text_by_name) {
+    if (name.starts_with("build-") && !fs::exists(workflows.folder / name)) {
+      throw Error("{} is missing; run `wheelhouse workflows`, and commit what it writes",
+                  display_path(workflows.folder / name));
+    }
+  }
+  warn(
+      "an earlier wheelhouse wrote {}. They still work, and newer, shorter ones exist: `wheelhouse "
+      "workflows` "
+      "writes those",
+      display_path(workflows.folder));
+}
 
 void require_up_to_date(const Workflows& workflows) {
   const std::vector<WorkflowChange> changes = workflow_changes(workflows);
@@ -24,17 +41,23 @@ Action declare_workflows(Options& options) {
   const auto& check = options.flag("--check", "Write nothing, and fail if the files are out of date");
   const auto& replace = options.flag(
       "--replace", "Overwrite files that have our names, and delete those of the tool that this replaces");
+  const auto& pin =
+      options.text("--pin", "TAG", "Have them download this release of wheelhouse, and not compile it");
   options.example("", "After editing versions.yaml by hand");
   options.example("--check", "In a hook or a job");
 
   return [&](const GlobalOptions& global) {
-    if (check && replace) {
-      throw UsageError("--check writes nothing, so it does not go with --replace");
+    if (check && (replace || !pin.empty())) {
+      throw UsageError("--check writes nothing, so it does not go with {}", replace ? "--replace" : "--pin");
+    }
+    if (!pin.empty()) {
+      pin_program(global.config_file(), pin);
     }
     const Config config = load_config(global.config_file());
     if (check) {
-      require_up_to_date(generate_workflows(config));
-    } else {
+      (has_earlier_workflows(config) ? require_earlier_ones_to_work
+                                     : require_up_to_date)(generate_workflows(config));
+    } else if (pin.empty() || replace) {
       write_workflows(config, replace ? ForeignFiles::replace : ForeignFiles::refuse);
     }
     return 0;

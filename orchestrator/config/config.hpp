@@ -116,6 +116,8 @@ struct GitHubSettings {
   /// The git remote of wheelhouse itself. Empty if not set.
   std::string program_url;
   std::string program_ref = "HEAD";
+  /// By CPU, for the release of that ref. For any other CPU the program is compiled.
+  std::map<std::string, std::string> program_sha256;
   std::string proxy_secret;
   /// A script of this repository. Empty if not set.
   std::string runner_setup;

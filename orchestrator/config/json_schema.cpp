@@ -51,6 +51,8 @@ constexpr std::string_view kValueKinds = R"json({
   "environment": {"type": ["object", "array"], "maxItems": 0,
     "propertyNames": {"pattern": "^[A-Za-z_]\\w*$"},
     "additionalProperties": {"type": ["string", "number", "boolean", "null"]}},
+  "hashes": {"type": ["object", "array"], "maxItems": 0, "propertyNames": {"$ref": "#/definitions/arch"},
+    "additionalProperties": {"type": ["string", "number", "null"], "pattern": "^\\s*([0-9A-Fa-f]{64})?\\s*$"}},
   "components": {"type": ["object", "array"], "maxItems": 0,
     "propertyNames": {"allOf": [{"$ref": "#/definitions/package"}], "not": {"const": "all"}},
     "additionalProperties": {"$ref": "#/definitions/component"}},

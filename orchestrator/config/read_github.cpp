@@ -30,6 +30,29 @@ std::string secret_name(const std::string& text) {
   return text;
 }
 
+void read_hashes(const Fields& program, GitHubSettings& settings) {
+  const YamlNode* hashes = program.find("sha256");
+  if (hashes == nullptr) {
+    return;
+  }
+  for (const YamlNode& hash : hashes->children) {
+    program.with_text(&hash, [&](const std::string& text) {
+      const std::string arch = values::arch(hash.key).text();
+      const std::string digits = to_lower(text);
+      if (digits.empty()) {
+        return;
+      }
+      if (digits.size() != 64 || digits.find_first_not_of("0123456789abcdef") != std::string::npos) {
+        throw Error("a sha256 has 64 hexadecimal digits; `wheelhouse workflows --pin TAG` writes them");
+      }
+      if (!settings.program_url.starts_with("http") || program.find("ref") == nullptr) {
+        throw Error("a hash pins a release, so `url` must be an https address, and `ref` the release's tag");
+      }
+      settings.program_sha256[arch] = digits;
+    });
+  }
+}
+
 }  // namespace
 
 GitHubSettings read_github_settings(const Fields& top) {
@@ -48,6 +71,7 @@ GitHubSettings read_github_settings(const Fields& top) {
     program.read("url", settings.program_url,
                  [](const std::string& text) { return without_expression(values::remote(text)); });
     program.read("ref", settings.program_ref, git_ref);
+    read_hashes(program, settings);
   }
   return settings;
 }

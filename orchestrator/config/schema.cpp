@@ -64,6 +64,7 @@ const Keys& program_keys() {
   static const Keys keys = {
       {"url", text, "the git remote of wheelhouse", "remote", required},
       {"ref", text, "its branch, tag or full commit", "git_ref"},
+      {"sha256", map, "the hash of that release's program for each CPU", "hashes"},
   };
   return keys;
 }

@@ -6,8 +6,7 @@
 namespace wheelhouse {
 namespace {
 
-// What one compiler is reckoned to take.
-constexpr uint64_t kCudaCompilerMemory = uint64_t{4} << 30;
+// What one compiler of host code is reckoned to take.
 constexpr uint64_t kCompilerMemory = uint64_t{1} << 30;
 
 }  // namespace

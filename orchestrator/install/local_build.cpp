@@ -24,7 +24,6 @@
 namespace wheelhouse {
 namespace {
 
-constexpr uint64_t kMemoryOfACompiler = uint64_t{4} << 30;
 /// What the recipes' packages take on average.
 constexpr double kMinutesForACudaFile = 1.5;
 
@@ -149,7 +148,7 @@ void LocalBuild::write_repository(const Wanted& wanted, const std::string& ref,
 std::string LocalBuild::describe() const {
   const Row row = all_rows(config_).front();
   const int compilers =
-      std::min(available_resources().cores, static_cast<int>(memory_budget() / kMemoryOfACompiler));
+      std::min(available_resources().cores, static_cast<int>(memory_budget() / kCudaCompilerMemory));
   return fmt::format("build {} {}; {}", row.component.ref,
                      has_recipe_ ? "by its recipe" : "from its source release",
                      estimate_build_time(cpu_minutes_, row.settings.gpu_archs.size(), compilers));

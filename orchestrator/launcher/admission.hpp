@@ -7,6 +7,9 @@
 
 namespace wheelhouse {
 
+/// What one CUDA compiler is reckoned to take, for plans that are made before any has run.
+constexpr uint64_t kCudaCompilerMemory = uint64_t{4} << 30;
+
 /// What one compiler asks for, and then holds.
 struct Claim {
   uint64_t expected = 0;

@@ -60,6 +60,7 @@ void update_workflows(const Config& config, Transaction& transaction, const Conf
       transaction.write(change.file, workflows.text_by_name.at(change.file.filename().string()));
     }
   }
+  // The files are new by now, so what was said of their upgrade is not among these.
   const auto known = before == nullptr ? std::vector<std::string>() : generate_workflows(*before).warnings;
   for (const std::string& warning : workflows.warnings) {
     if (std::ranges::count(known, warning) == 0) {

@@ -94,6 +94,14 @@ void YamlEditor::set(const KeyPath& path, const std::string& text) {
         fmt::format("set {} to {}", join(path, "."), text));
 }
 
+void YamlEditor::put(const KeyPath& path, const std::string& text) {
+  if (node_at(document_.root, path) == nullptr) {
+    append(parent_of(path), yaml_scalar(path.back(), text));
+  } else {
+    set(path, text);
+  }
+}
+
 void YamlEditor::append(const KeyPath& path, const YamlNode& item) {
   require_writable(item);
   const YamlNode* collection = node_at(document_.root, path);

@@ -22,6 +22,8 @@ class YamlEditor {
 
   /// The value exists. If it comes from an alias or a merge key, the map gets one of its own.
   void set(const KeyPath& path, const std::string& text);
+  /// The same for a value that may be missing.
+  void put(const KeyPath& path, const std::string& text);
   /// To the list or map at `path`. A map that is missing is made.
   void append(const KeyPath& path, const YamlNode& item);
 

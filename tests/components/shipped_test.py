@@ -1,6 +1,7 @@
 """This repository's versions.yaml, against verl-wheelhouse's classic matrix and against the manual."""
 
 import json
+import re
 
 from support.components import SHIPPED
 from support.program import ROOT, shared_data
@@ -45,3 +46,22 @@ def test_the_readmes_table_is_that_of_versions_yaml(wheelhouse):
     expected = [table_line(name, [row for row in rows if row["component"] == name]) for name in SHIPPED]
     table = (ROOT / "README.md").read_text().split("\n| Component |")[1].split("\n\n")[0]
     assert table.splitlines()[2:] == expected, "README.md should have:\n" + "\n".join(expected)
+
+
+def test_no_row_waits_for_a_runner_of_ours_or_follows_a_default_branch(wheelhouse):
+    rows = json.loads(wheelhouse("matrix", "--component", "all", *CONFIG).stdout)
+    assert {json.loads(row["runs_on"]) for row in rows} == {"ubuntu-24.04", "ubuntu-24.04-arm"}
+    assert not {row["ref"] for row in rows} & {"main", "master", "HEAD"}
+
+
+def test_every_builder_pins_what_it_installs():
+    scripts = [*ROOT.glob("build_scripts/*.sh"), *ROOT.glob("recipes/*/build.sh")]
+    command = r"(?m)^ *(?:install_build_requirements|(?:python -m )?pip install) (.*)"
+    words = [
+        word
+        for script in scripts
+        for line in re.findall(command, script.read_text())
+        for word in line.split()
+    ]
+    assert "psutil==7.0.0" in words
+    assert [word for word in words if "==" not in word] == ["--quiet", '"$@"']

@@ -1,28 +1,37 @@
 """What `wheelhouse workflows` writes, and what it leaves alone."""
 
+import hashlib
+import json
 import os
 import shutil
 import subprocess
+from pathlib import Path
 
 import pytest
-from support.actions.run import load_workflow
+from support.actions.workflows import load_workflow, load_workflows, started_by
 from support.program import ROOT, TOOLS, shared_data
 from support.repository import snapshot, target
 
 FOLDER = ".github/workflows"
+CPUS = ["x86_64", "aarch64"]
 
 
 def triggers(repository, name):
-    return load_workflow((repository.folder / FOLDER / name).read_text())["on"]
+    return load_workflow(repository.folder / FOLDER / name)["on"]
 
 
-@pytest.fixture(params=["own", "classic", "unusual"])
+@pytest.fixture(params=["own", "classic", "unusual", "pinned"])
 def generated(request, repository):
     """Folders of generated workflows that differ in every way that the templates can."""
     if request.param == "own":
         return ROOT
     if request.param == "classic":
         shutil.copy(shared_data("classic.versions.yaml"), repository.folder / "versions.yaml")
+    elif request.param == "pinned":
+        pin = {"url": "https://example.invalid/wheelhouse", "ref": "v1", "sha256": {"x86_64": "0" * 64}}
+        repository.add_component("base")
+        repository.change(build_requires=["base"])
+        repository.configure(build_matrix=[target(arch=arch) for arch in CPUS], github={"program": pin})
     else:
         repository.add_component("on", patches=["it's [1].diff"])
         repository.configure(
@@ -35,7 +44,7 @@ def generated(request, repository):
 
 def lint(folder, program, *options):
     files = sorted(str(file.relative_to(folder)) for file in folder.glob(f"{FOLDER}/*.yml"))
-    assert len(files) > 10
+    assert len(files) >= 9
     result = subprocess.run(
         [program, *options, *files], cwd=folder, capture_output=True, text=True, check=False
     )
@@ -45,7 +54,7 @@ def lint(folder, program, *options):
 def test_actionlint_passes(generated):
     program = shutil.which("actionlint", path=f"{TOOLS}:{os.environ['PATH']}")
     if not program:
-        pytest.skip("there is no actionlint; ./dev installs it where there is micromamba")
+        pytest.skip("there is no actionlint; ./dev installs it on x86_64")
     if generated != ROOT:
         # Only in a git repository does it check calls against the workflows that are called.
         subprocess.run(["git", "init", "--quiet"], cwd=generated, check=True)
@@ -58,6 +67,59 @@ def test_zizmor_passes(generated):
 
 def test_this_repository_has_its_workflows_up_to_date(wheelhouse):
     wheelhouse("workflows", "--check", cwd=ROOT)
+
+
+@pytest.mark.parametrize("cpus", [1, 2])
+def test_one_component_gets_under_300_lines(wheelhouse, cpus):
+    matrix = [target(arch=arch, python=python) for arch in CPUS[:cpus] for python in ("3.11", "3.12")]
+    wheelhouse.write("versions.yaml", json.dumps({"build_matrix": matrix, "components": {}}))
+    wheelhouse("add", "flash-attn")
+    assert (
+        0 < sum(len(file.read_text().splitlines()) for file in (wheelhouse.folder / FOLDER).iterdir()) < 300
+    )
+
+
+def test_the_tags_of_the_store_start_no_release(repository):
+    repository.add_component("v8")
+    repository.run("workflows")
+    workflows = load_workflows(repository.folder)
+    tags = ["v1.2", "v2.0-rc1", "verl-platforms-v0.1.0", "v8-main"]
+    assert [tag for tag in tags if started_by(workflows, "push", {"tags": [tag]})] == tags[:2]
+
+
+def test_pinning_writes_the_releases_hashes_and_keeps_the_rest(repository, github, program_release):
+    other = {"url": program_release, "ref": "v0", "sha256": {"aarch64": "a" * 64}}
+    repository.configure(build_matrix=[target(arch=arch) for arch in CPUS], github={"program": other})
+    before = snapshot(repository.folder)
+    assert "Name a public release" in repository.run("workflows", "--pin", "v2", status=1).stderr
+    assert snapshot(repository.folder) == before
+
+    repository.run("workflows", "--pin", "v1")
+    repository.run("workflows", "--check")
+    jobs = load_workflow(repository.folder / FOLDER / "_run.yml")["jobs"]
+    archive = github.release("v1").assets[0]
+    assert jobs["start"]["steps"][1]["env"] == {
+        "URL": f"{program_release.removesuffix('.git')}/releases/download/v1/{archive.name}",
+        "SHA256": hashlib.sha256(archive.content).hexdigest(),
+    }
+    assert "./dev bundle" in jobs["aarch64"]["steps"][0]["run"]
+
+
+def test_the_files_of_release_318903a_pass_the_check_until_they_lack_a_component(wheelhouse):
+    archive = ROOT / "tests/compatibility/repositories/318903a.tar.gz"
+    subprocess.run(["tar", "-xf", archive], cwd=wheelhouse.folder, check=True)
+    assert "newer, shorter ones exist" in wheelhouse("workflows", "--check").stderr
+    (wheelhouse.folder / FOLDER / "build-own.yml").unlink()
+    assert "build-own.yml is missing" in wheelhouse("workflows", "--check", status=1).stderr
+    assert "as new as this one" in wheelhouse("workflows").stderr
+    assert "newer" not in wheelhouse("workflows", "--check").stderr
+
+
+def test_a_runner_of_ones_own_is_told_what_it_needs(repository):
+    repository.configure(build_matrix=[target(arch="x86_64")])
+    repository.change(runs_on=["self-hosted", "big"])
+    assert "labels self-hosted, big. It needs version 2.327.1" in repository.run("workflows").stderr
+    assert "setup-python" not in "".join(map(Path.read_text, (repository.folder / FOLDER).iterdir()))
 
 
 def test_choices_and_paths_follow_versions_yaml(repository):
@@ -97,12 +159,16 @@ def test_check_names_each_difference_and_writes_nothing(repository):
     mine = repository.run.write(f"{FOLDER}/mine.yml", "on: push\n")
     repository.run("workflows", "--check")
     del repository.config["components"]["old"]
-    repository.add_component("new")
+    repository.add_component("new", patches=["new.diff"])
 
     before = snapshot(repository.folder / FOLDER)
     report = repository.run("workflows", "--check", status=1).stdout
     assert snapshot(repository.folder / FOLDER) == before
-    for line in ["build-new.yml is missing", "daily.yml is out of date", "build-old.yml is no longer needed"]:
+    for line in [
+        "build-new.yml is missing",
+        "pull-request.yml is out of date",
+        "build-old.yml is no longer needed",
+    ]:
         assert line in report
 
     assert f"deleted {FOLDER}/build-old.yml" in repository.run("workflows").stdout
@@ -140,7 +206,7 @@ def test_a_repository_without_components_gets_no_empty_matrix(repository):
     repository.configure(components={})
     repository.run("workflows")
     names = [file.name for file in sorted((repository.folder / FOLDER).iterdir())]
-    assert names == ["_index.yml", "_program.yml", "publish-index.yml", "pull-request.yml"]
+    assert names == ["_component.yml", "_row.yml", "_run.yml", "publish-index.yml", "pull-request.yml"]
 
 
 def test_a_hosted_row_that_would_have_no_nvcc_is_warned_of(repository):
@@ -156,6 +222,8 @@ def test_a_hosted_row_that_would_have_no_nvcc_is_warned_of(repository):
         ({"branch": "release/*"}, "git allows no branch"),
         ({"program": {"ref": "v1"}}, "url"),
         ({"program": {"url": "${{ github.token }}"}}, "would evaluate the expression"),
+        ({"program": {"url": "https://a.invalid/b", "ref": "v1", "sha256": {"x86_64": "abc"}}}, "64 hex"),
+        ({"program": {"url": "https://a.invalid/b", "sha256": {"x86_64": "a" * 64}}}, "the release's tag"),
         ({"runner_setup": "../setup.sh"}, "leaves the repository"),
         ({"runner_setup": "absent.sh"}, "cannot find 'absent.sh'"),
     ],

@@ -1,12 +1,15 @@
-"""The generated workflows' own steps, from an event to `pip install`."""
+"""The generated workflows under act, from an event to `pip install`."""
 
-import json
+import subprocess
 
 import pytest
+from support.actions import Actions
 from support.github.faults import dropped_after_serving
-from support.installers import INSTALLERS
-from support.repository import ARCH, OTHER_ARCH, target
+from support.program import PYTHON, ROOT
+from support.repository import ARCH, target
 from support.serving import serving
+
+IDENTITY = "-c user.name=tests -c user.email=tests@example.invalid"
 
 
 def only(runs, name, result="success"):
@@ -19,165 +22,145 @@ def ended(run, result="success"):
     return run
 
 
-def installed(repository, actions, installer="uv", **options):
+def installed(repository, actions, **options):
     with serving(repository.run, actions.pages) as url:
-        return repository.installed(installer, index=f"{url}simple/", **options)["VALUE"]
+        return repository.installed(index=f"{url}simple/", **options)["VALUE"]
 
 
-def test_a_push_ends_in_pip_install_and_later_runs_build_only_what_changed(repository, actions, github):
-    first = only(actions.push(), "build-demo.yml")
-    assert [job.path[-1] for job in first.jobs if "write" in job.permissions.values()] == [
-        "Publish",
-        "Deploy",
-    ]
-    [build] = first.named("Build")
-    assert not any("GITHUB_TOKEN" in environment for _, environment in build.environments)
+def test_a_moved_branch_and_a_tag_reach_the_index_though_the_commit_is_the_same(repository, actions, github):
+    only(actions.push(), "build-demo.yml")
     assert "/usr/share/dotnet" in actions.sudo_log.read_text()
-    assert [installed(repository, actions, installer) for installer in INSTALLERS] == ["first", "first"]
     repository.run("verify", "--store", github.store, "--index", actions.pages, "--complete")
 
-    repository.run.write("README.md", "Wheels.")
-    assert actions.push() == {}
-    repository.change(max_jobs=2)
-    idle = only(actions.push(), "build-demo.yml")
-    assert (len(idle.named("Build")), len(idle.named("Deploy"))) == (0, 1)
-
     repository.upstream.commit("second")
-    daily = ended(actions.schedule("daily.yml"))
+    ended(actions.schedule("daily.yml"))
     assert installed(repository, actions) == "second"
-    # Both wait for the other, and neither cancels it.
-    assert daily.concurrency["demo"] == first.concurrency["demo"]
-    assert daily.concurrency["demo"]["cancel-in-progress"] is False
 
     repository.upstream.git("reset", "--hard", "HEAD~")
+    assert actions.push_tag("verl-platforms-v0.1.0") == {}
     only(actions.push_tag("v1"), "release.yml")
     assert installed(repository, actions) == "first"
     assert repository.builds == 2
 
+    repository.run.write("README.md", "Wheels.")
+    assert actions.push() == {}
 
-def test_the_planned_commit_is_built_though_its_branch_moves(repository, actions):
-    actions.before_job = lambda job: job.path[-1] == "Build" and repository.upstream.commit("later")
-    only(actions.push(), "build-demo.yml")
+
+def test_a_row_that_fails_leaves_the_others_published(repository, actions):
+    version = actions.add_second_python()
+    script = (repository.folder / "build_scripts/plain.sh").read_text()
+    failure = f'if [ "$PYTHON_VERSION" = {version} ]; then echo no luck; exit 3; fi\n'
+    repository.run.write("build_scripts/plain.sh", failure + script)
+    repository.configure(build_matrix=[target(python=version), target()])
+    repository.run("workflows")
+
+    run = only(actions.push(), "build-demo.yml", "failure")
+    assert sorted(bool(job.failed_steps) for job in run.named("attempt1")) == [False, True]
     assert installed(repository, actions) == "first"
+    [log] = run.artifacts(f"log@*py{version}*/*.log")
+    assert "no luck" in log.read_text()
 
 
-def test_rows_that_fail_hold_up_no_other_nor_the_index(repository, actions):
-    repository.run.write("build_scripts/broken.sh", "echo no luck; exit 3\n")
-    repository.add_component("broken", builder="broken", arches=[ARCH])
+@pytest.mark.full
+def test_a_component_that_cannot_be_planned_leaves_the_others_published(repository, actions, github):
     repository.add_component("lost", ref="no-such-branch")
-    repository.configure(build_matrix=[target(arch=OTHER_ARCH), target()])
     repository.run("workflows")
     actions.commit()
-
-    run = ended(actions.schedule("daily.yml"), "failure")
-    assert installed(repository, actions) == "first"
-    assert f"`uname -m` says {ARCH} on this runner" in run.log()
-    assert "no-such-branch" in run.log()
-    [log] = [artifact for name, artifact in run.artifacts.items() if name.startswith("log@broken")]
-    assert b"no luck" in b"".join(log.files.values())
+    assert "no-such-branch" in ended(actions.schedule("daily.yml"), "failure").log()
+    assert any(name.endswith(".whl") for name in github.files())
 
 
-def test_the_sweep_and_trials_build_everything_and_publish_nothing(repository, actions, github):
+@pytest.mark.full
+def test_the_planned_commit_is_built_though_its_branch_moves(repository, actions, runner_setup):
+    runner_setup(
+        f"cd {repository.upstream.folder}; echo 'VALUE = 2' >module.py; git {IDENTITY} commit -am Later"
+    )
     only(actions.push(), "build-demo.yml")
-    published, requests = github.files(), len(github.log)
-    actions.git("branch", "trial")
-    runs = [
-        actions.schedule("build-all.yml"),
-        actions.dispatch("build-demo.yml", publish=False, arch=ARCH, cuda="13.0.2", torch="2.11.0"),
-        actions.dispatch("build-demo.yml", branch="trial"),
-    ]
-    for run in runs:
-        assert not any("write" in job.permissions.values() for job in ended(run).jobs)
-        assert any(name.startswith("wheels@demo@") for name in run.artifacts)
-    assert repository.builds == 4
-    assert (github.files(), len(github.log)) == (published, requests)
-    assert actions.dispatch("daily.yml", branch="trial").jobs == []
+    assert repository.upstream.git("log", "-1", "--format=%s") == "Later"
+    assert installed(repository, actions) == "first"
 
 
+@pytest.mark.full
 def test_a_run_that_waited_plans_the_branch_as_it_is_now(repository, actions):
     repository.upstream.git("tag", "old")
     repository.upstream.commit("second")
-    repository.change(ref="old")
-
-    def push_again(job):
-        if job.path[-1] == "Plan":
-            repository.change(ref="main")
-            actions.commit()
-
-    actions.before_job = push_again
-    only(actions.push(), "build-demo.yml")
+    for ref in ("old", "main"):
+        repository.change(ref=ref)
+        actions.commit()
+    ended(actions.schedule("daily.yml", commit="HEAD~"))
     assert installed(repository, actions) == "second"
 
 
-def test_a_program_that_a_builder_swapped_never_gets_the_token(actions, github):
-    def swap(job):
-        if job.path[-1] == "Publish":
-            job.run.artifacts["wheelhouse-X64"].id = "another"
+@pytest.mark.full
+def test_the_sweep_and_trials_build_everything_and_publish_nothing(repository, actions, github):
+    only(actions.push(), "build-demo.yml")
+    requests = len(github.log)
+    actions.git("branch", "trial")
+    runs = [
+        actions.schedule("build-all.yml"),
+        actions.dispatch("build-demo.yml", publish="false", arch=ARCH, cuda="13.0.2", torch="2.11.0"),
+        actions.dispatch("build-demo.yml", branch="trial"),
+    ]
+    for run in runs:
+        assert ended(run).named("publish", "index") == []
+        assert run.artifacts("wheels@demo@*/*/*.whl")
+    assert (repository.builds, len(github.log)) == (4, requests)
+    assert actions.dispatch("daily.yml", branch="trial").named("start") == []
 
-    actions.before_job = swap
-    [publish] = only(actions.push(), "build-demo.yml", "failure").named("Publish")
-    assert "there is no artifact" in publish.log
+
+def test_a_builder_has_no_token_and_a_program_that_it_swaps_gets_none(actions, github, runner_setup):
+    runner_setup('env; ln -sfn "$PWD" "$SERVICE_FOLDER/runs/$GITHUB_RUN_ID/wheelhouse-X64"')
+    run = only(actions.push(), "build-demo.yml", "failure")
+    assert "CUDA=13.0.2" in run.named("attempt1")[0].log
+    assert "GITHUB_TOKEN" not in run.named("attempt1")[0].log
+    assert "there is no artifact" in run.named("publish")[0].log
     assert github.files() == {}
 
 
-def test_a_self_hosted_runner_gets_the_proxy_and_the_setup_and_keeps_its_disk(repository, actions):
+@pytest.mark.full
+def test_a_self_hosted_runner_keeps_its_disk(repository, actions):
     if ARCH != "x86_64":
         pytest.skip("self-hosted runners build only x86_64 rows")
-    repository.run.write("setup.sh", 'echo "set up for $CUDA"\n')
-    repository.config["github"] |= {"proxy_secret": "OUR_PROXY", "runner_setup": "setup.sh"}
     repository.change(runs_on=["self-hosted", "Linux"], job_timeout_minutes=900)
-    repository.run("workflows")
-    actions.secrets["OUR_PROXY"] = "the proxy"
-
-    [build] = only(actions.push(), "build-demo.yml").named("Build")
-    assert (build.labels, build.timeout_minutes) == (["self-hosted", "Linux"], 900)
-    assert "set up for 13.0.2" in build.log
-    proxied = [step.get("uses", "") for step, env in build.environments if "the proxy" in env.values()]
-    assert {name.partition("@")[0] for name in proxied} == {
-        "actions/cache/restore",
-        "actions/download-artifact",
-        "actions/upload-artifact",
-    }
-    assert not actions.sudo_log.exists()
-
-
-@pytest.mark.parametrize(("rows", "label"), [(300, "runner"), (60, "r" * 10_000)], ids=["many", "long"])
-def test_rows_beyond_a_matrix_or_an_output_go_in_batches(repository, actions, rows, label):
-    repository.config["components"]["demo"] |= {"runs_on": label}
-    repository.configure(build_matrix=[target(python=f"3.{10 + number}") for number in range(rows)])
-    repository.run("workflows")
-    actions.before_job = lambda job: "pass over" if job.path[-1] == "Build" else None
-
-    run = only(actions.push(), "build-demo.yml")
-    assert len(run.named("List the rows")) == 2
-    built = [json.loads(job.contexts["inputs"]["row"])["python"] for job in run.named("Build")]
-    assert built == [entry["python"] for entry in repository.config["build_matrix"]]
+    actions.machine["RUNNER_ENVIRONMENT"] = "self-hosted"
+    only(actions.push(), "build-demo.yml")
+    assert (repository.builds, actions.sudo_log.exists()) == (1, False)
 
 
 def lose_the_replies_to_posts(github, request, serve):
     return dropped_after_serving(github, request, serve) if request.method == "POST" else serve()
 
 
-def test_a_pull_request_gets_a_summary_and_one_comment(repository, actions, github):
+def test_a_pull_request_gets_a_summary_and_one_comment_and_publishes_nothing(repository, actions, github):
     for _ in range(120):
         github.add_comment(7, "<!-- wheelhouse-build-plan --> quoted", login="someone")
     github.intercept = lose_the_replies_to_posts
-    [plan] = only(actions.pull_request(7), "pull-request.yml").named("Plan")
+    [plan] = only(actions.pull_request(7), "pull-request.yml").named("plan")
     assert "demo" in plan.summary
     assert plan.summary in github.comments[-1].body
 
     repository.add_component("extra")
-    stale = only(actions.pull_request(7), "pull-request.yml", "failure")
-    assert "build-extra.yml is missing" in stale.named("Check")[0].log
+    assert "build-extra.yml is missing" in only(actions.pull_request(7), "pull-request.yml", "failure").log()
     assert len(github.comments) == 121
     assert "extra" in github.comments[-1].body
 
     repository.run("workflows")
-    [plan] = only(actions.pull_request(8, from_fork=True), "pull-request.yml").named("Plan")
+    [plan] = only(actions.pull_request(8, from_fork=True), "pull-request.yml").named("plan")
     assert "extra" in plan.summary
-    assert (len(github.comments), repository.builds) == (121, 0)
+    assert (len(github.comments), repository.builds, github.releases, github.site) == (121, 0, [], None)
 
 
+def test_a_release_of_the_program_with_other_bytes_is_never_run(repository, actions, github, program_release):
+    repository.configure(github={"program": {"url": program_release}})
+    repository.run("workflows", "--pin", "v1")
+    actions.commit()
+    github.release("v1").assets[0].content += b"\0"
+    run = ended(actions.dispatch("publish-index.yml"), "failure")
+    assert "did NOT match" in run.log()
+    assert run.artifacts("*") == []
+
+
+@pytest.mark.full
 def test_the_program_may_come_from_repository_variables(repository, actions):
     url = repository.config.pop("github")["program"]["url"]
     repository.configure()
@@ -190,6 +173,7 @@ def test_the_program_may_come_from_repository_variables(repository, actions):
     assert (actions.pages / "index.html").exists()
 
 
+@pytest.mark.full
 def test_a_versions_file_below_the_top_of_the_repository(repository, actions):
     inner = repository.folder / "wheels"
     inner.mkdir()
@@ -200,6 +184,7 @@ def test_a_versions_file_below_the_top_of_the_repository(repository, actions):
     assert installed(repository, actions) == "first"
 
 
+@pytest.mark.full
 def test_a_required_component_is_published_first_and_built_once(repository, actions):
     required = repository.add_component("zlib_like")
     script = (repository.folder / "build_scripts/plain.sh").read_text()
@@ -207,8 +192,24 @@ def test_a_required_component_is_published_first_and_built_once(repository, acti
     repository.change(builder="linked", build_requires=["zlib_like"])
     repository.run("workflows")
     for run in actions.push().values():
-        assert run.result == "success", run.log()
+        ended(run)
     required.commit("second")
-    daily = actions.schedule("daily.yml")
-    assert daily.result == "success", daily.log()
+    ended(actions.schedule("daily.yml"))
     assert repository.counter.read_text().split() == ["zlib_like", "demo"] * 2
+
+
+def test_the_workflows_of_release_318903a_still_work(wheelhouse, github, program_source):
+    if (ARCH, PYTHON) != ("x86_64", "3.11"):
+        pytest.skip("that repository's row is for x86_64 and Python 3.11")
+    archive = ROOT / "tests/compatibility/repositories/318903a.tar.gz"
+    subprocess.run(["tar", "-xf", archive, "--exclude", ".wheelhouse"], cwd=wheelhouse.folder, check=True)
+    actions = Actions(wheelhouse, github)
+    actions.make_image("--component", "own")
+    # Unlike GitHub, act evaluates the matrix of a job that is skipped.
+    batch = wheelhouse.folder / ".github/workflows/_batch.yml"
+    batch.write_text(batch.read_text().replace("outputs.followers)", "outputs.followers || '[]')"))
+    actions.variables["WHEELHOUSE_URL"] = program_source.folder.as_uri()
+    actions.commit()
+    run = ended(actions.dispatch("build-own.yml", publish="true"))
+    assert "newer, shorter ones exist" in run.named("check")[0].log
+    assert (actions.pages / "simple/own/index.html").exists()

@@ -1,5 +1,8 @@
-program:
-  name: Program
-  uses: ./.github/workflows/_program.yml <<parts/local_call.txt>>
-  permissions:
-    contents: read
+<<arch>>:
+  runs-on: <<runner>>
+  timeout-minutes: 45
+  steps:
+    <<own_checkout>>
+    <<get_program>>
+    - uses: <<actions/upload-artifact>>
+      <<parts/upload_program.txt>>

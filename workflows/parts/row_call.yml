@@ -1,7 +1,3 @@
-name: ${{ matrix.row.id }}
 uses: ./.github/workflows/_row.yml <<parts/local_call.txt>>
-with:
-  commit: ${{ inputs.commit }}
-  row: ${{ toJSON(matrix.row) }}
-secrets:
-  proxy: ${{ secrets.proxy }}
+secrets: {proxy: "${{ secrets.proxy }}"}
+with: {row: "${{ toJSON(matrix.row) }}", commit: "${{ needs.plan.outputs.commit }}"}

@@ -1,14 +1,10 @@
 <<stage>>:
-  name: ${{ matrix.component }}
-  <<parts/component_call.yml>>
-  strategy:
-    fail-fast: false
-    matrix:
-      component: <<components>>
-  # The group of the component's own workflow, so that the two never build the same rows at once.
-  concurrency:
-    group: ${{ matrix.component }} all all all all publish
-    cancel-in-progress: false
-  with:
-    program: ${{ needs.program.outputs.artifact }}
-    component: ${{ matrix.component }}
+  name: ${{ matrix.job.name }}
+  needs: [<<needs>>]
+  if: ${{ !cancelled() && needs.start.outputs.<<stage>> }}
+  strategy: {fail-fast: false, matrix: {job: "${{ fromJSON(needs.start.outputs.<<stage>> || '[]') }}"}}
+  concurrency: ${{ matrix.job.group }}
+  uses: ./.github/workflows/_component.yml <<parts/local_call.txt>>
+  permissions: {contents: write}
+  secrets: {proxy: "${{ secrets.proxy }}"}
+  with: {job: "${{ toJSON(matrix.job) }}", program: "${{ needs.start.outputs.program }}"}

@@ -16,6 +16,7 @@ using Json = nlohmann::ordered_json;
 /// A job's outputs may take 1 MB, counted in UTF-16.
 constexpr size_t kMostCharacters = 450'000;
 constexpr size_t kRoomToFollow = 16;
+constexpr size_t kLongestHash = 64;
 
 std::string ascii_line(const Json& value) { return value.dump(-1, ' ', true); }
 
@@ -43,6 +44,15 @@ Json job_of(const ResolvedRow& resolved, size_t shards) {
 }
 
 }  // namespace
+
+size_t rows_per_batch(const std::vector<Row>& rows) {
+  size_t longest = 1;
+  for (const Row& row : rows) {
+    const Json job = job_of({.row = row}, std::max(1, row.settings.shards));
+    longest = std::max(longest, ascii_line(job).size() + 2 * kLongestHash + row.id().size() + kRoomToFollow);
+  }
+  return std::clamp<size_t>(kMostCharacters / longest, 1, kMostMatrixJobs);
+}
 
 Batches::Batches(const std::vector<Step>& steps) {
   std::vector<std::vector<std::string>> groups;

@@ -9,6 +9,9 @@ namespace wheelhouse {
 
 constexpr size_t kMostMatrixJobs = 256;
 
+/// How many of these rows are sure to fit one batch.
+size_t rows_per_batch(const std::vector<Row>& rows);
+
 /// The rows to build, in batches that each fit one matrix and one job's output. A row holds all that its
 /// job needs to know, the source's revision and the fingerprint included.
 class Batches {

@@ -1,12 +1,12 @@
 #include "executor/github/generate.hpp"
 
 #include <algorithm>
-#include <nlohmann/json.hpp>
 
-#include "executor/github/batches.hpp"
 #include "executor/github/checkout_layout.hpp"
+#include "executor/github/component_job.hpp"
+#include "executor/github/program_release.hpp"
+#include "executor/github/row_job.hpp"
 #include "executor/github/templates.hpp"
-#include "jobs/resolver.hpp"
 #include "os/files.hpp"
 #include "os/text.hpp"
 #include "toolchain/fetched_toolkit.hpp"
@@ -23,10 +23,6 @@ std::string inline_list(const std::vector<std::string>& items) {
   return fmt::format("[{}]", join(collect(items, single_quoted), ", "));
 }
 
-std::string block_list(const std::set<std::string>& items) {
-  return join(collect(items, [](const auto& item) { return "- " + single_quoted(item); }), "\n");
-}
-
 std::string choices(const std::vector<Row>& rows, MatrixAxis axis) {
   const std::vector<Target> targets = collect(rows, &Row::target);
   std::vector<std::string> values = values_of(targets, axis);
@@ -34,18 +30,26 @@ std::string choices(const std::vector<Row>& rows, MatrixAxis axis) {
   return inline_list(values);
 }
 
-// The program is built on a hosted runner wherever there is one, so that it does not wait behind a build.
-std::string other_program_runners(const std::vector<Row>& rows) {
-  nlohmann::json runners = nlohmann::json::array();
-  std::set<std::string> seen = {"x86_64"};
-  for (const Row& row : rows) {
-    if (const std::string& arch = row.target.arch.text(); seen.insert(arch).second) {
-      const std::vector<std::string> hosted = {"ubuntu-24.04-arm"};
-      runners.push_back({{"arch", arch}, {"runs_on", arch == "aarch64" ? hosted : row.settings.runs_on}});
+/// `v*` would also match the tags of the store's releases, such as vision-v1.0.
+std::string tag_patterns(const Config& config) {
+  std::vector<std::string> patterns = {"v[0-9]*"};
+  for (const std::string& name : config.component_names()) {
+    if (name.size() > 1 && name[0] == 'v' && is_digit(name[1])) {
+      patterns.push_back(fmt::format("!{}-*", name));
     }
   }
-  // GitHub would evaluate an expression in a label.
-  return single_quoted(replace_all(runners.dump(), "${{", "\\u0024{{"));
+  return inline_list(patterns);
+}
+
+// The program is built on a hosted runner wherever there is one, so that it does not wait behind a build.
+std::string program_runner(const Row& row) {
+  if (row.target.arch == CpuArch::aarch64()) {
+    return "ubuntu-24.04-arm";
+  }
+  if (std::ranges::any_of(row.settings.runs_on, [](const auto& label) { return contains(label, "${{"); })) {
+    throw Error("{}: GitHub would evaluate the expression in runs_on; write the label itself", row.label());
+  }
+  return inline_list(row.settings.runs_on);
 }
 
 /// How a step starts the program for this file.
@@ -63,33 +67,16 @@ TemplateValues repository_values(const Config& config, const CheckoutLayout& lay
   const bool has_url = !github.program_url.empty();
   TemplateValues values = {
       {"wheelhouse", program_call(config, layout)},
-      {"log_folder", layout.from_top(config.state_folder() / "logs")},
       {"branch", single_quoted(github.branch)},
       {"branch_pattern", single_quoted(literal_pattern(github.branch))},
+      {"tag_patterns", tag_patterns(config)},
       {"proxy_secret", github.proxy_secret},
-      {"program_url", has_url ? single_quoted(github.program_url) : "${{ vars.WHEELHOUSE_URL }}"},
-      {"program_ref", has_url ? single_quoted(github.program_ref) : "${{ vars.WHEELHOUSE_REF }}"},
-      {"runner_setup_script", single_quoted(layout.from_top(github.runner_setup))},
+      {"program_url", single_quoted(has_url ? github.program_url : "${{ vars.WHEELHOUSE_URL }}")},
+      {"program_ref", single_quoted(has_url ? github.program_ref : "${{ vars.WHEELHOUSE_REF }}")},
   };
-  values["program_source"] = render_template(
-      !has_url && layout.holds_program() ? "parts/checkout.yml" : "parts/fetch_program_source.yml", values);
   // Only a build with siblings has a use for the store, and so for the token.
-  const bool has_siblings = config.components.size() > 1;
-  values["sibling_store"] = has_siblings ? R"(--store "github:$GITHUB_REPOSITORY" )" : "";
-  values["sibling_token"] = has_siblings ? "GITHUB_TOKEN: ${{ github.token }}" : "";
-  values["sibling_environment"] = has_siblings ? "env:\n  " + values["sibling_token"] : "";
-  values["runner_setup"] =
-      github.runner_setup.empty() ? "" : render_template("parts/runner_setup.yml", values);
+  values["sibling_token"] = config.components.size() > 1 ? render_template("parts/token.txt", values) : "";
   return values;
-}
-
-void set_row_values(TemplateValues& values, const std::vector<Row>& rows,
-                    const std::vector<Row>& with_required) {
-  values["arch_choices"] = choices(rows, MatrixAxis::arch);
-  values["python_choices"] = choices(rows, MatrixAxis::python);
-  values["cuda_choices"] = choices(rows, MatrixAxis::cuda);
-  values["torch_choices"] = choices(rows, MatrixAxis::torch);
-  values["other_program_runners"] = other_program_runners(with_required);
 }
 
 std::vector<std::string> workflow_warnings(const Config& config, const CheckoutLayout& layout,
@@ -110,21 +97,21 @@ std::vector<std::string> workflow_warnings(const Config& config, const CheckoutL
                     "Name a script that installs it in github.runner_setup",
                     lacks_nvcc->label()));
   }
-  return warnings;
-}
-
-/// How many builds must have ended, one after the other, before the last build of each component can start.
-std::map<std::string, size_t> stages_of(const Config& config, const std::vector<Row>& rows) {
-  const std::vector<Step> steps = judge_rows(Resolver(config).resolve_what_is_here(rows), Catalog());
-  const JobGraph graph(steps, {.goal = JobKind::build});
-  std::map<std::string, size_t> stages;
-  for (const Job& job : graph.jobs()) {
-    size_t& stage = stages[steps[job.step].row().component.name];
-    for (const size_t need : job.needs) {
-      stage = std::max(stage, stages[steps[graph.jobs()[need].step].row().component.name] + 1);
-    }
+  const auto on_own_runner = std::ranges::find_if(
+      rows, [](const Row& row) { return !row.settings.runs_on.front().starts_with("ubuntu-"); });
+  if (on_own_runner != rows.end()) {
+    warnings.push_back(
+        fmt::format("{} waits for a runner of yours with the labels {}. It needs version 2.327.1 of the "
+                    "runner or a later "
+                    "one, git, Python 3, and glibc 2.39, as Ubuntu 24.04 has",
+                    on_own_runner->component.name, join(on_own_runner->settings.runs_on, ", ")));
   }
-  return stages;
+  if (has_earlier_workflows(config)) {
+    warnings.emplace_back(
+        "the new workflows need a wheelhouse as new as this one; see that github.program.ref, or the "
+        "repository variable WHEELHOUSE_REF, names no older one");
+  }
+  return warnings;
 }
 
 class Generator {
@@ -139,70 +126,84 @@ class Generator {
   }
 
   Workflows generate() && {
-    watch(rows_, "**");
-    add({"_program.yml", "_index.yml", "publish-index.yml", "pull-request.yml"});
-    if (layout_.holds_program()) {
-      add({"tests.yml"});
-    }
+    add_run();
+    set_rows(rows_, rows_, "**");
+    add({"_component.yml", "_row.yml", "pull-request.yml", "publish-index.yml"});
     if (!rows_.empty()) {
-      add_builds();
+      add({"daily.yml", "release.yml", "build-all.yml"});
+    }
+    for (const std::string& name : config_.component_names()) {
+      if (const std::vector<Row> rows = select_rows(config_, {.component = name}); !rows.empty()) {
+        const std::string file = fmt::format("build-{}.yml", name);
+        values_["component"] = name;
+        set_rows(rows, with_required_rows(config_, rows), file);
+        add_as(file, "build-component.yml");
+      }
     }
     return std::move(workflows_);
   }
 
  private:
-  void add_builds() {
-    std::map<std::string, std::vector<Row>> rows_by_component;
+  void add_run() {
+    std::vector<std::string> needs = {"start"};
+    values_["program_jobs"] = values_["stage_outputs"] = values_["stage_jobs"] = "";
     for (const Row& row : rows_) {
-      rows_by_component[row.component.name].push_back(row);
-    }
-    if (rows_by_component.size() > kMostMatrixJobs) {
-      throw Error(
-          "the daily workflow can start {} components, and there are {}; spread them over two repositories",
-          kMostMatrixJobs, rows_by_component.size());
-    }
-    const std::map<std::string, size_t> stages = stages_of(config_, rows_);
-    for (const auto& [name, rows] : rows_by_component) {
-      const std::string file = fmt::format("build-{}.yml", name);
-      const std::vector<Row> with_required = with_required_rows(config_, rows);
-      values_["component"] = name;
-      set_row_values(values_, rows, with_required);
-      // A trial publishes nothing, so its jobs build what they require themselves.
-      set_stages(stages, with_required,
-                 fmt::format(" && ({})", render_template("parts/publishes.txt", values_)));
-      watch(with_required, file);
-      add_as(file, "build-component.yml");
-    }
-    set_row_values(values_, rows_, rows_);
-    set_stages(stages, rows_, "");
-    add({"_component.yml", "_batch.yml", "_row.yml", "daily.yml", "release.yml", "build-all.yml"});
-  }
-
-  /// Each stage of the rows' components but the last gets a job, which the next one waits for.
-  void set_stages(const std::map<std::string, size_t>& stages, const std::vector<Row>& rows,
-                  const std::string& condition) {
-    std::map<size_t, std::set<std::string>> components;
-    for (const Row& row : rows) {
-      components[stages.at(row.component.name)].insert(row.component.name);
-    }
-    values_["earlier_stages"] = "";
-    values_["needs"] = "program";
-    for (const auto& [stage, names] : components) {
-      const bool is_last = stage == components.rbegin()->first;
-      values_["components"] = inline_list({names.begin(), names.end()});
-      values_["stage"] = is_last ? "component" : fmt::format("stage{}", stage + 1);
-      values_["condition"] = is_last ? "" : condition;
-      if (!is_last) {
-        values_["earlier_stages"] += render_template("parts/stage_job.yml", values_) + "\n";
-        values_["needs"] = fmt::format("[program, {}]", values_["stage"]);
+      if (const std::string& arch = row.target.arch.text(); arch != "x86_64" && !has_any(needs, {arch})) {
+        needs.push_back(values_["arch"] = arch);
+        values_["runner"] = program_runner(row);
+        set_program(arch);
+        append("program_jobs", "parts/program_job.yml");
       }
     }
+    set_program("x86_64");
+    const size_t stage_count = count_stages(config_);
+    values_["stage_count"] = std::to_string(stage_count);
+    for (size_t stage = 1; stage <= stage_count; ++stage) {
+      values_["needs"] = join(needs, ", ");
+      values_["stage"] = fmt::format("stage{}", stage);
+      values_["stage_outputs"] +=
+          fmt::format("{0}{1}: ${{{{ steps.start.outputs.{1} }}}}", stage > 1 ? "\n" : "", values_["stage"]);
+      append("stage_jobs", "parts/stage_job.yml");
+      needs = {"start", values_["stage"]};
+    }
+    for (size_t attempt = 2; attempt <= kMostAttempts; ++attempt) {
+      values_["attempt"] = std::to_string(attempt);
+      values_["earlier_attempt"] = std::to_string(attempt - 1);
+      values_["further_attempts"] +=
+          (attempt > 2 ? "\n" : "") + render_template("parts/attempt_job.yml", values_);
+    }
+    add({"_run.yml"});
   }
 
-  void watch(const std::vector<Row>& rows, std::string_view workflow_files) {
-    std::set<std::string> paths = layout_.watched_paths(rows);
+  /// The steps that leave the program for this CPU in wheelhouse.tar.
+  void set_program(const std::string& arch) {
+    const GitHubSettings& github = config_.github;
+    const bool is_own = github.program_url.empty() && layout_.holds_program();
+    std::string part = is_own ? "parts/compile_own_program.yml" : "parts/compile_program.yml";
+    if (github.program_sha256.contains(arch)) {
+      part = "parts/download_program.yml";
+      values_["release_url"] = single_quoted(release_program_url(github, arch));
+      values_["release_sha256"] = single_quoted(github.program_sha256.at(arch));
+    }
+    values_["get_program"] = render_template(part, values_);
+    values_["own_checkout"] = is_own ? render_template("parts/own_checkout.yml", values_) : "";
+  }
+
+  /// Adds a job to a value, after an empty line.
+  void append(const std::string& name, std::string_view part) {
+    const std::string job = render_template(part, values_);
+    values_[name] += (values_[name].empty() ? "\n" : "\n\n") + job;
+  }
+
+  void set_rows(const std::vector<Row>& rows, const std::vector<Row>& watched,
+                std::string_view workflow_files) {
+    values_["arch_choices"] = choices(rows, MatrixAxis::arch);
+    values_["python_choices"] = choices(rows, MatrixAxis::python);
+    values_["cuda_choices"] = choices(rows, MatrixAxis::cuda);
+    values_["torch_choices"] = choices(rows, MatrixAxis::torch);
+    std::set<std::string> paths = layout_.watched_paths(watched);
     paths.insert(fmt::format("{}/{}", kFolder, workflow_files));
-    values_["watched_paths"] = block_list(paths);
+    values_["watched_paths"] = inline_list({paths.begin(), paths.end()});
   }
 
   void add(std::initializer_list<const char*> names) {
@@ -213,7 +214,7 @@ class Generator {
 
   void add_as(const std::string& name, std::string_view template_name) {
     workflows_.text_by_name[name] =
-        fmt::format("{} from versions.yaml. Edits to this file will be lost.\n\n{}\n", kMark,
+        fmt::format("{} from versions.yaml. Edits to this file will be lost.\n{}\n", kMark,
                     render_template(template_name, values_));
   }
 
@@ -230,9 +231,13 @@ fs::path workflow_folder(const Config& config) { return CheckoutLayout(config).t
 
 bool owns_workflows(const Config& config) {
   const std::string file = CheckoutLayout(config).from_top(config.file);
-  const std::string index = read_file_if_present(workflow_folder(config) / "_index.yml").value_or("");
-  return file == kUsualFile ? !contains(index, kConfigOption)
-                            : contains(index, fmt::format("{}{} ", kConfigOption, file));
+  const std::string text = read_file_if_present(workflow_folder(config) / "pull-request.yml").value_or("");
+  return file == kUsualFile ? !contains(text, kConfigOption)
+                            : contains(text, fmt::format("{}{} ", kConfigOption, file));
+}
+
+bool has_earlier_workflows(const Config& config) {
+  return is_generated_workflow(read_file_if_present(workflow_folder(config) / "_program.yml").value_or(""));
 }
 
 Workflows generate_workflows(const Config& config) { return Generator(config).generate(); }

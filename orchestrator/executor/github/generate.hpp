@@ -22,6 +22,9 @@ fs::path workflow_folder(const Config& config);
 /// top has them unless they name another.
 bool owns_workflows(const Config& config);
 
+/// Whether they have the layout of release 318903a, which still works.
+bool has_earlier_workflows(const Config& config);
+
 /// It reads the repository and changes nothing.
 Workflows generate_workflows(const Config& config);
 

@@ -50,8 +50,6 @@ void add_swap() {
   note("added {} GiB of swap", gibibytes);
 }
 
-}  // namespace
-
 void require_runner_arch(const Row& row) {
   if (!row.component.portable && row.target.arch != host_arch()) {
     throw Error(
@@ -60,11 +58,15 @@ void require_runner_arch(const Row& row) {
   }
 }
 
-bool is_hosted_runner() {
-  return in_github_actions() && environment_variable("RUNNER_ENVIRONMENT") == "github-hosted";
-}
+}  // namespace
 
-void make_room_on_hosted_runner() {
+void prepare_runner(const std::vector<Row>& rows) {
+  std::ranges::for_each(rows, require_runner_arch);
+  if (!in_github_actions() || environment_variable("RUNNER_ENVIRONMENT") != "github-hosted") {
+    note("this is not one of GitHub's hosted runners, so its disk and swap stay as they are");
+    return;
+  }
+  // The build may still fit.
   for (const auto task : {free_disk, add_swap}) {
     try {
       task();

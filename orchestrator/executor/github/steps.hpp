@@ -6,14 +6,12 @@
 
 namespace wheelhouse {
 
-/// An Error unless this machine has the row's CPU, or the row is portable.
-void require_runner_arch(const Row& row);
+/// An Error unless this machine has the rows' CPU, or they are portable. On one of GitHub's own machines,
+/// which is thrown away after the job, it deletes SDKs that no wheel needs, and adds swap.
+void prepare_runner(const std::vector<Row>& rows);
 
-/// Whether this is one of GitHub's own machines, which is thrown away after the job.
-bool is_hosted_runner();
-
-/// Deletes SDKs that no wheel needs, and adds swap. What fails is only a warning: the build may still fit.
-void make_room_on_hosted_runner();
+/// Has GitHub Pages serve the site in that artifact of this run, and returns its address.
+std::string deploy_to_pages(uint64_t artifact);
 
 // Both take Markdown, and cut it short at a line's end where GitHub would refuse its length.
 

@@ -96,6 +96,9 @@ void write_workflows(const Config& config, ForeignFiles foreign) {
   if (changes.empty()) {
     note(display_path(workflows.folder) + " is up to date");
   }
+  if (config.github.program_url.starts_with("http") && config.github.program_sha256.empty()) {
+    note("each run compiles wheelhouse; `wheelhouse workflows --pin TAG` has it download a release");
+  }
   for (const std::string& line : workflows.warnings) {
     warn(line);
   }

@@ -1,4 +1,4 @@
-"""Runs a repository's GitHub Actions workflows here, a job at a time, under GitHub's documented rules."""
+"""Runs a repository's GitHub Actions workflows under act, against the stand-in for GitHub."""
 
 from support.actions.service import Actions
 

@@ -1,3 +1,0 @@
-- uses: <<actions/checkout>>
-  with:
-    persist-credentials: false

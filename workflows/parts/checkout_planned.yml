@@ -1,4 +1,0 @@
-- uses: <<actions/checkout>>
-  with:
-    ref: ${{ inputs.commit }}
-    persist-credentials: false

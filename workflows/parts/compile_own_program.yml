@@ -1,0 +1,1 @@
+- run: ./dev bundle "$RUNNER_TEMP/wheelhouse.tar"

@@ -1,0 +1,2 @@
+- uses: <<actions/checkout>>
+  with: {ref: "${{ github.ref }}", persist-credentials: false}

@@ -1,3 +1,0 @@
-outputs:
-  commit: ${{ steps.checkout.outputs.commit }}
-  batches: ${{ steps.plan.outputs.batches }}

@@ -1,2 +1,0 @@
-env:
-  https_proxy: ${{ runner.environment == 'self-hosted' && secrets.proxy || '' }}

@@ -1,4 +1,0 @@
-secrets:
-  proxy:
-    description: The proxy through which self-hosted runners reach GitHub
-    required: false

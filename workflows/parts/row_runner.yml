@@ -1,2 +1,0 @@
-runs-on: ${{ fromJSON(inputs.row).runs_on }}
-timeout-minutes: ${{ fromJSON(inputs.row).timeout_minutes }}

@@ -1,4 +1,0 @@
-- name: Run this repository's own setup
-  env:
-    SCRIPT: <<runner_setup_script>>
-  run: bash "./$SCRIPT"
