@@ -28,13 +28,13 @@ jobs:
       - uses: <<actions/download-artifact>>
         env: *proxy
         continue-on-error: true
-        with: {pattern: "${{ steps.row.outputs.earlier }}", merge-multiple: true, path: "${{ runner.temp }}/earlier"}
+        with: {pattern: "${{ steps.row.outputs.earlier }}", path: "${{ runner.temp }}/earlier"}
       - id: build
         run: <<wheelhouse>> ci-build "$ROW" "$GITHUB_JOB$SHARD"
         <<sibling_token>>
         continue-on-error: ${{ env.ACT == 'true' }} # Unlike GitHub, act ends a run when a called workflow fails.
       - uses: <<actions/upload-artifact>>
-        if: ${{ !cancelled() && steps.build.outputs.result }} # The wheels, or else the log.
+        if: ${{ always() && steps.build.outputs.result }} # The wheels, or else the log, even at the time limit.
         env: *proxy
         with: {name: "${{ steps.build.outputs.result }}", path: "${{ steps.build.outputs.folder }}", <<parts/as_is.txt>>}
       - uses: <<actions/upload-artifact>>

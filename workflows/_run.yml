@@ -45,7 +45,7 @@ jobs:
         <<parts/token.txt>>
       - id: site
         uses: <<actions/upload-pages-artifact>>
-        with: {name: "site-${{ github.run_attempt }}", path: "${{ runner.temp }}/site"}
+        with: {name: "site-${{ github.run_attempt }}", path: "${{ runner.temp }}/site", retention-days: 14}
       - id: deploy
         run: wheelhouse ci-deploy "$ARTIFACT"
         env: {GITHUB_TOKEN: "${{ github.token }}", ARTIFACT: "${{ steps.site.outputs.artifact_id }}"}

@@ -3,7 +3,7 @@ name: Release wheelhouse
 
 on:
   push:
-    tags: ["v[0-9]*"]
+    tags: ["wheelhouse-v[0-9]*"]
 
 permissions: {}
 

@@ -9,9 +9,9 @@
 namespace wheelhouse {
 namespace {
 
-/// The earlier workflows run this check themselves, so it fails them only if they would leave a component
-/// out.
-void require_earlier_ones_to_work(const Workflows& workflows) {
+/// Workflows run this check themselves, with whichever wheelhouse they get. So it fails those of another
+/// version only if they would leave a component out.
+void require_every_component(const Workflows& workflows) {
   for (const auto& [name, text] : workflows.text_by_name) {
     if (name.starts_with("build-") && !fs::exists(workflows.folder / name)) {
       throw Error("{} is missing; run `wheelhouse workflows`, and commit what it writes",
@@ -19,9 +19,8 @@ void require_earlier_ones_to_work(const Workflows& workflows) {
     }
   }
   warn(
-      "an earlier wheelhouse wrote {}. They still work, and newer, shorter ones exist: `wheelhouse "
-      "workflows` "
-      "writes those",
+      "another version of wheelhouse wrote {}. They still work; if this one is later, newer ones exist, and "
+      "`wheelhouse workflows` writes them",
       display_path(workflows.folder));
 }
 
@@ -55,8 +54,8 @@ Action declare_workflows(Options& options) {
     }
     const Config config = load_config(global.config_file());
     if (check) {
-      (has_earlier_workflows(config) ? require_earlier_ones_to_work
-                                     : require_up_to_date)(generate_workflows(config));
+      (has_other_versions_workflows(config) ? require_every_component
+                                            : require_up_to_date)(generate_workflows(config));
     } else if (pin.empty() || replace) {
       write_workflows(config, replace ? ForeignFiles::replace : ForeignFiles::refuse);
     }

@@ -66,7 +66,7 @@ def test_zizmor_passes(generated):
 
 
 def test_this_repository_has_its_workflows_up_to_date(wheelhouse):
-    wheelhouse("workflows", "--check", cwd=ROOT)
+    assert "is up to date" in wheelhouse("workflows", "--check", cwd=ROOT).stderr
 
 
 @pytest.mark.parametrize("cpus", [1, 2])
@@ -108,7 +108,7 @@ def test_pinning_writes_the_releases_hashes_and_keeps_the_rest(repository, githu
 def test_the_files_of_release_318903a_pass_the_check_until_they_lack_a_component(wheelhouse):
     archive = ROOT / "tests/compatibility/repositories/318903a.tar.gz"
     subprocess.run(["tar", "-xf", archive], cwd=wheelhouse.folder, check=True)
-    assert "newer, shorter ones exist" in wheelhouse("workflows", "--check").stderr
+    assert "newer ones exist" in wheelhouse("workflows", "--check").stderr
     (wheelhouse.folder / FOLDER / "build-own.yml").unlink()
     assert "build-own.yml is missing" in wheelhouse("workflows", "--check", status=1).stderr
     assert "as new as this one" in wheelhouse("workflows").stderr

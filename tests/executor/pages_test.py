@@ -26,6 +26,14 @@ def test_a_protected_branch_leaves_the_runs_own_commit_and_a_warning(deploy, git
     assert (github.site, list(github.deployments)) == (b"first site", [COMMIT])
 
 
+def test_a_refused_commit_leaves_the_runs_own_and_an_earlier_deployment_is_waited_for(deploy, github):
+    github.deploys_any_commit, github.busy_requests = False, 2
+    errors = deploy(1).stderr
+    assert "Deploying as this run's commit" in errors
+    assert errors.count("waiting for an earlier deployment") == 2
+    assert (github.site, list(github.deployments)) == (b"first site", [COMMIT])
+
+
 def test_what_goes_wrong_is_named(deploy, github):
     assert "id-token: write" in deploy(1, status=1, env={"ACTIONS_ID_TOKEN_REQUEST_URL": ""}).stderr
     assert "is a number" in deploy("site", status=2).stderr

@@ -59,5 +59,5 @@ def test_no_job_is_skipped_because_an_earlier_one_failed(workflows):
 
 
 def test_every_artifact_is_kept_as_long(workflows):
-    uploads = [step for step in steps_of(workflows) if "/upload-artifact@" in step.get("uses", "")]
+    uploads = [step for step in steps_of(workflows) if "/upload-" in step.get("uses", "")]
     assert {step["with"]["retention-days"] for step in uploads} == {14}

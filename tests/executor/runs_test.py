@@ -108,11 +108,19 @@ def test_the_sweep_and_trials_build_everything_and_publish_nothing(repository, a
     assert actions.dispatch("daily.yml", branch="trial").named("start") == []
 
 
-def test_a_builder_has_no_token_and_a_program_that_it_swaps_gets_none(actions, github, runner_setup):
-    runner_setup('env; ln -sfn "$PWD" "$SERVICE_FOLDER/runs/$GITHUB_RUN_ID/wheelhouse-X64"')
-    run = only(actions.push(), "build-demo.yml", "failure")
-    assert "CUDA=13.0.2" in run.named("attempt1")[0].log
-    assert "GITHUB_TOKEN" not in run.named("attempt1")[0].log
+def test_a_builder_has_no_token_and_a_program_that_it_swaps_gets_none(
+    repository, actions, github, runner_setup, tmp_path
+):
+    # With a sibling, the step has a token.
+    repository.add_component("sibling")
+    with (repository.folder / "build_scripts/plain.sh").open("a") as script:
+        script.write(f"env >{tmp_path}/seen\n")
+    runner_setup('echo "for $CUDA"; ln -sfn "$PWD" "$SERVICE_FOLDER/runs/$GITHUB_RUN_ID/wheelhouse-X64"')
+    repository.run("workflows")
+    actions.commit()
+    run = ended(actions.dispatch("build-demo.yml"), "failure")
+    assert "for 13.0.2" in run.named("attempt1")[0].log
+    assert github.token not in (tmp_path / "seen").read_text()
     assert "there is no artifact" in run.named("publish")[0].log
     assert github.files() == {}
 
@@ -211,5 +219,5 @@ def test_the_workflows_of_release_318903a_still_work(wheelhouse, github, program
     actions.variables["WHEELHOUSE_URL"] = program_source.folder.as_uri()
     actions.commit()
     run = ended(actions.dispatch("build-own.yml", publish="true"))
-    assert "newer, shorter ones exist" in run.named("check")[0].log
+    assert "newer ones exist" in run.named("check")[0].log
     assert (actions.pages / "simple/own/index.html").exists()

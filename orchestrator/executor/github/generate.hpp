@@ -22,8 +22,8 @@ fs::path workflow_folder(const Config& config);
 /// top has them unless they name another.
 bool owns_workflows(const Config& config);
 
-/// Whether they have the layout of release 318903a, which still works.
-bool has_earlier_workflows(const Config& config);
+/// Whether a wheelhouse with other templates wrote them. Those of an earlier one still work.
+bool has_other_versions_workflows(const Config& config);
 
 /// It reads the repository and changes nothing.
 Workflows generate_workflows(const Config& config);

@@ -13,6 +13,7 @@ namespace wheelhouse {
 namespace {
 
 using Json = nlohmann::json;
+using Clock = std::chrono::steady_clock;
 
 constexpr std::string_view kBranch = "wheelhouse-pages";
 constexpr auto kLongestDeployment = std::chrono::minutes(10);
@@ -59,54 +60,72 @@ std::string new_commit(GitHubApi& api, uint64_t artifact) {
   return id;
 }
 
-std::string version_to_deploy(GitHubApi& api, uint64_t artifact) {
-  try {
-    return new_commit(api, artifact);
-  } catch (const Error& error) {
-    warn("{}. Deploying as this run's commit; if that was deployed before, Pages keeps the earlier index",
-         error.what());
-    return job_variable("GITHUB_SHA");
+HttpResponse request_deployment(GitHubApi& api, uint64_t artifact, const std::string& version) {
+  const auto deadline = Clock::now() + kLongestDeployment;
+  while (true) {
+    HttpResponse response = write(
+        api, "POST", "/pages/deployments",
+        {{"artifact_id", artifact}, {"pages_build_version", version}, {"oidc_token", identity_token()}});
+    // One that a cancelled run has left, or our own if its answer was lost.
+    if (response.status != 400 || !contains(response.body, "in progress deployment") ||
+        Clock::now() > deadline) {
+      return response;
+    }
+    note("waiting for an earlier deployment to end");
+    std::this_thread::sleep_for(std::chrono::seconds(15));
   }
 }
 
-void await_deployment(GitHubApi& api, const std::string& id) {
-  const std::string path = "/pages/deployments/" + id;
-  const auto deadline = std::chrono::steady_clock::now() + kLongestDeployment;
-  for (std::chrono::milliseconds pause(100);; pause = std::min(pause * 2, std::chrono::milliseconds(5000))) {
-    const std::string status =
-        api.json_of(api.send({.url = api.url(path)}), "follow the deployment").value("status", "");
-    if (status == "succeed") {
-      return;
-    }
-    if (is_one_of(status, {"deployment_failed", "deployment_content_failed", "deployment_cancelled",
-                           "deployment_lost"})) {
-      throw Error("Pages reports {}. The wheels are published; run \"Publish the index\" to try again",
-                  status);
-    }
-    if (std::chrono::steady_clock::now() > deadline) {
-      // One that is under way keeps the next from starting.
-      write(api, "POST", path + "/cancel", Json::object());
-      throw Error("Pages still reports {} after 10 minutes; run \"Publish the index\" to try again", status);
-    }
-    std::this_thread::sleep_for(pause);
+Json start_deployment(GitHubApi& api, uint64_t artifact) {
+  std::string obstacle;
+  try {
+    return api.json_of(request_deployment(api, artifact, new_commit(api, artifact)),
+                       "deploy as a commit of its own");
+  } catch (const Error& error) {
+    obstacle = error.what();
   }
+  const HttpResponse response = request_deployment(api, artifact, job_variable("GITHUB_SHA"));
+  if (response.status == 404) {
+    throw Error("{} has no Pages site to deploy to; under Settings > Pages, set Source to GitHub Actions",
+                api.repository());
+  }
+  Json deployment = api.json_of(response, "deploy to Pages, which needs `pages: write`");
+  warn("{}. Deploying as this run's commit; if that was deployed before, Pages may keep the earlier index",
+       obstacle);
+  return deployment;
+}
+
+/// Returns the last status.
+std::string await_deployment(GitHubApi& api, const std::string& path) {
+  const auto deadline = Clock::now() + kLongestDeployment;
+  std::string status;
+  for (std::chrono::milliseconds pause(100); Clock::now() < deadline;
+       pause = std::min(pause * 2, std::chrono::milliseconds(5000))) {
+    std::this_thread::sleep_for(pause);
+    // A new deployment may not be found at first.
+    const HttpResponse response = api.send({.url = api.url(path)});
+    status = response.succeeded() ? Json::parse(response.body).value("status", "")
+                                  : fmt::format("HTTP status {}", response.status);
+    if (is_one_of(status, {"succeed", "deployment_failed", "deployment_content_failed",
+                           "deployment_cancelled", "deployment_lost"})) {
+      return status;
+    }
+  }
+  // One that is under way keeps the next from starting.
+  write(api, "POST", path + "/cancel", Json::object());
+  return status + " after 10 minutes";
 }
 
 }  // namespace
 
 std::string deploy_to_pages(uint64_t artifact) try {
   GitHubApi api(job_variable("GITHUB_REPOSITORY"));
-  const std::string version = version_to_deploy(api, artifact);
-  const HttpResponse response =
-      write(api, "POST", "/pages/deployments",
-            {{"artifact_id", artifact}, {"pages_build_version", version}, {"oidc_token", identity_token()}});
-  if (response.status == 404) {
-    throw Error("{} has no Pages site to deploy to; under Settings > Pages, set Source to GitHub Actions",
-                api.repository());
+  const Json deployment = start_deployment(api, artifact);
+  const Json& number = deployment.at("id");
+  const std::string id = number.is_string() ? number.get<std::string>() : number.dump();
+  if (const std::string status = await_deployment(api, "/pages/deployments/" + id); status != "succeed") {
+    throw Error("Pages reports {}. The wheels are published; run \"Publish the index\" to try again", status);
   }
-  const Json deployment = api.json_of(response, "deploy to Pages, which needs `pages: write`");
-  const Json id = deployment.value("id", Json(version));
-  await_deployment(api, id.is_string() ? id.get<std::string>() : id.dump());
   return deployment.at("page_url");
 } catch (const Json::exception& error) {
   throw Error("cannot deploy to Pages: a reply of GitHub cannot be read: {}", error.what());

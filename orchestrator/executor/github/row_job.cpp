@@ -26,6 +26,14 @@ size_t number_after(std::string_view word, std::string_view name) {
   return name.starts_with(word) ? parse_unsigned(name.substr(word.size())).value_or(0) : 0;
 }
 
+// They are not merged as they are downloaded, as that mixes the bytes of files with one name. Each has a
+// folder of its own, unless there is only one.
+std::vector<fs::path> downloaded_artifacts(const fs::path& folder) {
+  std::vector<fs::path> folders = fs::exists(folder) ? list_folder(folder) : std::vector<fs::path>();
+  std::erase_if(folders, [](const fs::path& path) { return !contains(path.filename().native(), "@"); });
+  return folders.empty() ? std::vector{folder} : folders;
+}
+
 void run_own_setup(const Config& config, const Row& row) {
   Process script{.arguments = {"bash", config.root / config.github.runner_setup}};
   script.environment["COMPONENT"] = row.component.name;
@@ -85,7 +93,8 @@ void RowJob::build(Store& store) const {
   move_file(kObjects, kCachedObjects);
   make_folders(kObjects);
   BuildOptions options = options_;
-  options.compile.cache_in = {kCachedObjects, temporary("earlier")};
+  options.compile.cache_in = {kCachedObjects};
+  std::ranges::copy(downloaded_artifacts(temporary("earlier")), std::back_inserter(options.compile.cache_in));
   options.compile.cache_out = kObjects;
   try {
     Pipeline pipeline(config_, store);

@@ -108,7 +108,7 @@ def restore_cache(path="", key="", restore_keys=""):
             return
 
 
-def upload_pages_artifact(name="github-pages", path="_site/"):
+def upload_pages_artifact(name="github-pages", path="_site/", retention_days="1"):
     archive = Path(os.environ["RUNNER_TEMP"], "artifact.tar")
     with tarfile.open(archive, "w", dereference=True) as tar:
         tar.add(path, ".", filter=lambda member: None if "/." in member.name else member)

@@ -53,8 +53,12 @@ class Deployments:
     def create_deployment(self):
         github, fields = self.github, self.request.json()
         version = fields["pages_build_version"]
-        if not github.has_pages or version not in github.commits:
+        is_foreign = version in github.branches.values() and not github.deploys_any_commit
+        if not github.has_pages or version not in github.commits or is_foreign:
             raise not_found()
+        if github.busy_requests > 0:
+            github.busy_requests -= 1
+            raise Refusal(400, f"Deployment request failed for {version} due to in progress deployment.")
         if fields.get("oidc_token") != IDENTITY or not isinstance(fields["artifact_id"], int):
             raise Refusal(400, "Invalid deployment request")
         if version not in github.deployments:
@@ -66,7 +70,8 @@ class Deployments:
 
     def get_deployment(self, version):
         statuses = self.github.deployments[version]
-        return Reply(200, {"status": statuses.pop(0) if len(statuses) > 1 else statuses[0]})
+        status = statuses.pop(0) if len(statuses) > 1 else statuses[0]
+        return Reply(200, {"status": status}) if status else not_found().reply
 
     def cancel_deployment(self, version):
         self.github.deployments[version] = ["deployment_cancelled"]

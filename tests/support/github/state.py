@@ -72,6 +72,8 @@ class State:
     max_listed_releases: int = 1000
     links_beyond_the_cap: bool = True  # False: the list just seems to end there.
     has_pages: bool = True
+    deploys_any_commit: bool = True  # False: only the run's own. Nothing says which GitHub does.
+    busy_requests: int = 0  # So many requests for a deployment meet one that is in progress.
 
     max_page_size: int = 100
     max_asset_size: int = 2**31 - 1
@@ -90,7 +92,7 @@ class State:
     protects_branches: bool = False
     artifacts: dict = field(default_factory=dict)  # Anything that gives an artifact's tar file for its id.
     deployments: dict = field(default_factory=dict)  # For each version, the statuses that are yet to come.
-    deployment_statuses: tuple = ("deployment_in_progress", "succeed")
+    deployment_statuses: tuple = (None, "deployment_in_progress", "succeed")  # None: not found yet.
     site: bytes | None = None  # The tar file that Pages serves.
     latest: Release | None = None
     ids: itertools.count = field(default_factory=lambda: itertools.count(4_000_000_001))
