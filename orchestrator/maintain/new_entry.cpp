@@ -36,8 +36,9 @@ NewEntry::NewEntry(const Row& draft) : node(yaml_map(draft.component.name, {})) 
 
 void NewEntry::explain(YamlNode value, const std::string& reason) {
   const std::string key = std::exchange(value.key, "");
-  const auto place = std::ranges::find(choices, key, [](const auto& choice) { return choice.front(); });
-  (place == choices.end() ? choices.emplace_back() : *place) = {key, YamlWriter().on_one_line(value), reason};
+  const auto place = std::ranges::find(choices, key, [](const auto& each) { return each.front(); });
+  std::vector<std::string>& choice = place == choices.end() ? choices.emplace_back() : *place;
+  choice = {key, YamlWriter().on_one_line(value), reason};
 }
 
 void NewEntry::choose(const YamlNode& value, const std::string& reason) {
