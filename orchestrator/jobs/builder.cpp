@@ -8,6 +8,7 @@
 #include "host/machine.hpp"
 #include "jobs/failures.hpp"
 #include "jobs/first_error.hpp"
+#include "launcher/admission.hpp"
 #include "matrix/python_json.hpp"
 #include "os/clock.hpp"
 #include "os/console.hpp"
@@ -17,6 +18,17 @@
 
 namespace wheelhouse {
 namespace {
+
+/// As it was typed, if torch takes that: exact names, with one blank or semicolon between them.
+std::string gpu_list_for_torch(const Settings& settings) {
+  const std::string& typed = settings.torch_cuda_arch_list;
+  const auto is_exact = [](const std::string& item) {
+    return !item.empty() && format_gpu_list(parse_gpu_list(item)) == item;
+  };
+  return std::ranges::all_of(split(replace_all(typed, " ", ";"), ';'), is_exact)
+             ? typed
+             : format_gpu_list(settings.gpu_archs);
+}
 
 Environment row_variables(const Row& row, const Checkout& checkout) {
   Environment variables = {
@@ -29,7 +41,7 @@ Environment row_variables(const Row& row, const Checkout& checkout) {
       {"TORCH_VISION_VERSION", row.target.torch_vision},
       {"TORCH_AUDIO_VERSION", row.target.torch_audio},
       {"CXX11_ABI", row.target.cxx11_abi_text()},
-      {"TORCH_CUDA_ARCH_LIST", row.settings.torch_cuda_arch_list},
+      {"TORCH_CUDA_ARCH_LIST", gpu_list_for_torch(row.settings)},
       {"MAX_JOBS", std::to_string(row.settings.max_jobs.value_or(available_resources().cores))},
       {"EXTRA_ENV", extra_env_json(row.settings)},
       {"SOURCE_DATE_EPOCH", std::to_string(checkout.timestamp)},
@@ -63,7 +75,11 @@ std::string describe_failure(const Exit& exit, const Settings& settings, const C
   return exit.succeeded() ? "left no wheel in dist/" : fmt::format("failed with status {}", exit.status);
 }
 
-std::string hint_on_missing_file(const std::string& error, const Row& row, const Toolchain& toolchain) {
+std::string hint_on(const std::string& error, const Row& row, const Toolchain& toolchain) {
+  if (contains(error, "relocation truncated to fit") || contains(error, "relocation overflow")) {
+    return "\n  A library's code and data must lie within 2 GiB. Shorten torch_cuda_arch_list, or have nvcc "
+           "compress GPU code with -Xfatbin=-compress-all";
+  }
   if (toolchain.glibc.empty() ||
       !(contains(error, "No such file or directory") || contains(error, "cannot find -l"))) {
     return "";
@@ -120,6 +136,9 @@ std::vector<fs::path> run_builder(const Config& config, const Row& row, const Ch
   }
   Compilers compilers(row, toolchain, options);
   compilers.attach(process.environment);
+  if (const auto warning = memory_warning(compilers.history(), row.settings.max_jobs, memory_budget())) {
+    warn("{}: {}", row.label(), *warning);
+  }
   FirstError first_error;
   const Exit exit = run_process(process, [&](std::string_view output) {
     progress.log(output);
@@ -144,7 +163,7 @@ std::vector<fs::path> run_builder(const Config& config, const Row& row, const Ch
       throw Unfinished("{}", failure);
     }
     const std::string quotation = first_error.quotation();
-    throw Error("{}{}{}\n  full log: {}", failure, quotation, hint_on_missing_file(quotation, row, toolchain),
+    throw Error("{}{}{}\n  full log: {}", failure, quotation, hint_on(quotation, row, toolchain),
                 display_path(progress.log_file()));
   }
   check_torch_was_kept(row, toolchain);

@@ -25,6 +25,8 @@ class Compilers {
 
   /// Puts the launcher in front of the compilers of a builder with this environment.
   void attach(Environment& environment);
+  /// Ask after `attach`, which brings in what other jobs have measured.
+  CompileHistory history() const { return CompileHistory(settings_.store); }
   /// To be called however the builder ended.
   CompileReport finish(bool succeeded) const;
 

@@ -24,6 +24,14 @@ constexpr std::array kCompilerMarks = {
     "CMake Error",
     "cannot find -l",
     "undefined reference to",
+    "multiple definition of",
+    "relocation truncated to fit",
+    "relocation overflow",
+    "failed to convert GOTPCREL relocation",
+    "recompile with -fPIC",
+    "final link failed",
+    "ld: error",
+    "mold: error",
     "No space left on device",
 };
 

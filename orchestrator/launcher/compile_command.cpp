@@ -102,6 +102,24 @@ std::vector<OptionValue> find_option(const Arguments& arguments, Names names) {
   return found;
 }
 
+std::string native_cpu_flag(const Arguments& arguments) {
+  const auto is_a_test = [](const fs::path& source) {
+    return is_throwaway(source) || source.stem() == "conftest" || contains(source.native(), "meson-private/");
+  };
+  if (has_any(arguments, {"-E", "-M", "-MM"}) || std::ranges::all_of(source_files(arguments), is_a_test)) {
+    return "";
+  }
+  // nvcc hands flags on in lists, and the last one holds.
+  std::string last;
+  for (const std::string& word : split_words(join(arguments, " "), " ,'\"")) {
+    if (const size_t start = std::min(word.find("-march="), word.find("-mcpu="));
+        start != std::string::npos) {
+      last = word.substr(start);
+    }
+  }
+  return contains(last, "=native") ? last : "";
+}
+
 std::optional<CompileCommand> CompileCommand::parse(const Arguments& arguments, int cores) {
   const bool is_cuda = fs::path(arguments.at(0)).filename() == "nvcc";
   CompileCommand command{.arguments = is_cuda ? expand_option_files(arguments) : arguments,

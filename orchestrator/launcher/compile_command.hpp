@@ -35,6 +35,9 @@ struct CompileCommand {
   CompileCommand with_one_thread() const;
 };
 
+/// Such as -march=native, in any call that compiles a project's files. Empty if it has none.
+std::string native_cpu_flag(const std::vector<std::string>& arguments);
+
 /// An option's value, which is `arguments[index]` from `offset` on.
 struct OptionValue {
   size_t index;

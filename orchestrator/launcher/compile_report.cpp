@@ -34,6 +34,9 @@ CompileReport CompileReport::read(const Journal& journal) {
   for (const std::string& line : journal.lines(Topic::memory)) {
     report.peak_memory = std::max(report.peak_memory, parse_unsigned(line).value_or(0));
   }
+  if (const std::vector<std::string> flags = journal.lines(Topic::native_cpu); !flags.empty()) {
+    report.native_cpu_flag = flags.front();
+  }
   return report;
 }
 
@@ -78,6 +81,33 @@ std::optional<std::string> CompileReport::cache_warning(bool has_cuda) const {
            "and shards did not apply either; have it call `$WHEELHOUSE_LAUNCHER nvcc`";
   }
   return std::nullopt;
+}
+
+std::optional<std::string> memory_warning(const CompileHistory& history, std::optional<int> max_jobs,
+                                          uint64_t memory) {
+  std::vector<CompileCost> costs = history.all();
+  for (const CompileCost& cost : costs) {
+    // A compiler that is killed gets another try with one thread.
+    if (const uint64_t alone = cost.peak / cost.threads; alone > memory) {
+      return fmt::format(
+          "compiling {} took {} of memory before, and only {} can be had here. Unless the cache has it, use "
+          "a "
+          "machine with more memory, or add swap",
+          cost.name, format_memory(alone), format_memory(memory));
+    }
+  }
+  std::ranges::sort(costs, std::greater(), &CompileCost::peak);
+  uint64_t together = 0;
+  for (const CompileCost& cost : costs | std::views::take(max_jobs.value_or(0))) {
+    together += cost.peak;
+  }
+  if (together <= memory) {
+    return std::nullopt;
+  }
+  return fmt::format(
+      "with max_jobs: {}, its compilers may take {} of memory at once, and only {} can be had here; write "
+      "max_jobs: auto, or a lower number",
+      *max_jobs, format_memory(together), format_memory(memory));
 }
 
 }  // namespace wheelhouse

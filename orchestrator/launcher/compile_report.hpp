@@ -22,6 +22,8 @@ struct CompileReport {
   uint64_t peak_memory = 0;
   /// Why ccache could not be installed.
   std::string install_failure;
+  /// Such as -march=native. Empty if no compiler got one.
+  std::string native_cpu_flag;
 
   static CompileReport read(const Journal& journal);
 
@@ -33,5 +35,10 @@ struct CompileReport {
   /// Why the cache did not do its job, if it did not. `has_cuda` says that the build is known to run nvcc.
   std::optional<std::string> cache_warning(bool has_cuda) const;
 };
+
+/// Why a build is likely to run out of this much memory, by what its files took before. `max_jobs` is nothing
+/// for `auto`.
+std::optional<std::string> memory_warning(const CompileHistory& history, std::optional<int> max_jobs,
+                                          uint64_t memory);
 
 }  // namespace wheelhouse

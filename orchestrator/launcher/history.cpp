@@ -51,17 +51,24 @@ std::optional<CompileCost> CompileHistory::find(const std::string& name) const {
   return costs.empty() ? std::nullopt : std::optional(costs.front());
 }
 
+std::vector<CompileCost> CompileHistory::all() const {
+  std::vector<CompileCost> costs;
+  for (const fs::path& file : fs::exists(folder_) ? list_folder(folder_) : std::vector<fs::path>()) {
+    if (file.extension() == ".cost") {
+      std::ranges::move(costs_in(file), std::back_inserter(costs));
+    }
+  }
+  return costs;
+}
+
 uint64_t CompileHistory::expected_memory(const std::string& name, bool is_cuda, int threads) const {
   if (const auto own = find(name)) {
     return own->peak / own->threads * threads;
   }
   std::vector<uint64_t> peaks;
-  for (const fs::path& file : fs::exists(folder_) ? list_folder(folder_) : std::vector<fs::path>()) {
-    for (const CompileCost& cost :
-         file.extension() == ".cost" ? costs_in(file) : std::vector<CompileCost>()) {
-      if (cost.is_cuda == is_cuda) {
-        peaks.push_back(cost.peak / cost.threads);
-      }
+  for (const CompileCost& cost : all()) {
+    if (cost.is_cuda == is_cuda) {
+      peaks.push_back(cost.peak / cost.threads);
     }
   }
   const uint64_t guess = is_cuda ? kUnknownCuda : kUnknownHost;

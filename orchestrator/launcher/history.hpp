@@ -31,6 +31,7 @@ class CompileHistory {
 
   void record(const CompileCost& cost) const;
   std::optional<CompileCost> find(const std::string& name) const;
+  std::vector<CompileCost> all() const;
 
   /// Its own peak if that is known, else the greatest of its kind, else a cautious guess.
   uint64_t expected_memory(const std::string& name, bool is_cuda, int threads) const;

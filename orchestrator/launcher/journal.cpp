@@ -21,7 +21,7 @@ fs::path Journal::file(Topic topic) const {
   constexpr std::array kNames = {"divisible",      "stood-in", "compiled",   "failed",       "retried",
                                  "killed",         "memory",   "no-cache",   "cuda-lookups", "host-lookups",
                                  "dropped",        "added",    "shared-ptx", "left-alone",   "device-steps",
-                                 "unlisted-steps", "compared"};
+                                 "unlisted-steps", "compared", "native-cpu"};
   return folder_ / fmt::format("{}.log", kNames.at(static_cast<size_t>(topic)));
 }
 

@@ -42,6 +42,8 @@ class Journal {
     unlisted_steps,
     /// A PtxComparison for each file and pair of GPUs.
     compared,
+    /// Each flag that has a compiler use the instructions of this very CPU.
+    native_cpu,
   };
 
   explicit Journal(fs::path folder) : folder_(std::move(folder)) {}

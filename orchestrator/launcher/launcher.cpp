@@ -88,6 +88,9 @@ std::optional<int> run_as_launcher(const std::vector<std::string>& arguments) {
       return run_device_step(call, settings);
     }
     step_behind_shims(call.front(), settings);
+    if (const std::string flag = native_cpu_flag(call); !flag.empty()) {
+      Journal(settings.folder()).add(Journal::Topic::native_cpu, flag);
+    }
     const auto command = CompileCommand::parse(call, settings.cores);
     if (!command) {
       become_process({call});

@@ -34,6 +34,8 @@ TEST(FirstError, ACompilersErrorBeatsTheNoiseAroundIt) {
            "nvcc fatal   : Unsupported gpu architecture 'compute_70'",
            "c++: fatal error: Killed signal terminated program cc1plus",
            "/usr/bin/ld: cannot find -lcuda: No such file or directory",
+           "a.cpp:(.text+0x7): relocation truncated to fit: R_X86_64_PC32 against `.bss'",
+           "ld.lld: error: undefined symbol: launch",
            "CMake Error at CMakeLists.txt:4 (find_package):",
            "Killed",
        }) {

@@ -1,6 +1,7 @@
 """Admission by memory, and compilers that are killed."""
 
 import os
+import re
 
 import pytest
 from support.extensions import function, hits
@@ -98,3 +99,20 @@ esac
 def test_a_bad_budget_is_refused(extension):
     extension.change(max_jobs="auto")
     assert "a size such as 12G" in extension.build(env={"WHEELHOUSE_MEMORY": "12"}, status=1).stderr
+
+
+def test_a_known_peak_that_will_not_fit_is_announced_before_the_build(extension, tmp_path):
+    nvcc = executable(tmp_path / "nvcc", NVCC)
+    extension.commit({"a.cu": "200", "b.cu": "100"})
+    script = f'[ ! -e {tmp_path}/stop ] || exit 1; ls *.cu | xargs -n 1 "$WHEELHOUSE_LAUNCHER" {nvcc} -ptx'
+    extension.builder(script, extra_env={"EVENTS": str(tmp_path / "events")})
+    assert "can be had" not in extension.build(env={"WHEELHOUSE_MEMORY": "150M"}).stderr
+    (tmp_path / "stop").touch()
+
+    def warnings(memory, max_jobs):
+        extension.change(max_jobs=max_jobs)
+        return extension.build(env={"WHEELHOUSE_MEMORY": memory}, status=1).stderr
+
+    assert re.search(r"compiling a.cu took 2\d\d MiB of memory before, and only 150 MiB", warnings("150M", 1))
+    assert "with max_jobs: 2, its compilers may take 3" in warnings("280M", 2)
+    assert "can be had" not in warnings("280M", "auto")
