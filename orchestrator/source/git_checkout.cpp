@@ -4,6 +4,7 @@
 #include "os/console.hpp"
 #include "os/files.hpp"
 #include "source/git_address.hpp"
+#include "source/git_lfs.hpp"
 #include "source/git_source.hpp"
 #include "source/kept_clone.hpp"
 #include "source/shallow_fetch.hpp"
@@ -82,7 +83,9 @@ int64_t check_out_files(GitRepository& repository, const std::string& url, const
   }
   check_git(git_repository_open(repository.out(), folder.c_str()), "open " + folder.string());
   configure(repository, "remote.origin.url", without_credentials(url));
-  return write_files(repository, commit, clone_folder);
+  const int64_t time = write_files(repository, commit, clone_folder);
+  fetch_lfs_files(repository, url, clone_folder / "lfs");
+  return time;
 }
 
 }  // namespace
