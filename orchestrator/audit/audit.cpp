@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "audit/checks.hpp"
-#include "wheel/metadata.hpp"
 
 namespace wheelhouse {
 namespace {
@@ -38,24 +37,36 @@ void run_checks(const AuditOptions& options, const std::optional<LibraryEnvironm
   const WheelName name = WheelName::parse(report.file.filename().string());
   check_member_paths(wheel, findings);
   check_identity(wheel, name, findings);
+  report.requirements = check_metadata(wheel, name, findings);
   check_extension_suffixes(wheel, name, findings);
 
   std::vector<Binary> binaries = read_contents(wheel, findings);
   describe_binaries(binaries, report);
-  check_gpu_coverage(report.libraries, options, findings);
-  for (const Binary& binary : binaries) {
-    check_platform(binary, name, options, findings);
+  mark_always_loaded(binaries);
+  mark_plug_ins(binaries);
+  std::vector<std::string> requirements = report.requirements;
+  std::ranges::copy(options.companion_requirements, std::back_inserter(requirements));
+  report.summary.host = host_needs_of(binaries, requirements, environment ? &*environment : nullptr);
+  for (Binary& binary : binaries) {
+    binary.is_plug_in &= options.excuses_plug_ins;
   }
+
+  check_files(wheel, name, binaries, !report.requirements.empty(), findings);
+  check_gpu_coverage(report.libraries, options, findings);
+  check_platform(binaries, name, options, findings);
+  for (const Binary& binary : binaries) {
+    check_loading(binary, name, options, findings);
+  }
+  check_run_paths(wheel, binaries, findings);
+  check_stable_abi(binaries, name, findings);
   if (environment && (binaries.empty() || check_interpreter(name, *environment, findings))) {
-    const MetadataFields metadata(wheel.read(dist_info_folder(wheel) + "/METADATA"));
-    std::vector<std::string> requirements = metadata.all("Requires-Dist");
-    requirements.insert(requirements.end(), options.companion_requirements.begin(),
-                        options.companion_requirements.end());
     check_symbols(binaries, requirements, *environment, findings);
-    if (!options.manylinux.empty()) {
-      check_manylinux_libraries(binaries, *environment, findings);
-    }
     report.symbols_checked = true;
+  }
+  if (report.symbols_checked && !options.manylinux.empty()) {
+    check_manylinux_libraries(binaries, *environment, findings);
+  } else {
+    check_tag_against_host_libraries(name, report.summary.host, findings);
   }
 }
 

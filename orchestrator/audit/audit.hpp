@@ -26,6 +26,8 @@ struct AuditOptions {
   std::vector<fs::path> library_folders;
   /// Requirements that come with the wheel although it does not declare them.
   std::vector<std::string> companion_requirements;
+  /// Whether a plug-in that would not load is only a warning. One that a row has just built must load.
+  bool excuses_plug_ins = true;
 };
 
 /// A shared library, program or loose piece of GPU code in a wheel.
@@ -41,6 +43,9 @@ struct LibraryReport {
   std::string glibcxx;
   /// How many cubins or PTX files it has for each target, without the empty stubs.
   std::map<GpuCode, size_t> gpu_code;
+  /// The newest version of the PTX language in it, as "8.7". Empty without PTX.
+  std::string ptx_version;
+  bool is_from_cuda_13 = false;
 };
 
 struct WheelReport {
@@ -48,6 +53,8 @@ struct WheelReport {
   AuditSummary summary;
   std::vector<LibraryReport> libraries;
   bool symbols_checked = false;
+  /// Its Requires-Dist lines.
+  std::vector<std::string> requirements;
 };
 
 /// Runs no code from the wheel. Whatever is wrong with the wheel, even that it cannot be read, is a Problem

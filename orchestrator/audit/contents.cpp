@@ -97,12 +97,21 @@ Descriptor expand(const ZipReader& wheel, const ZipMember& member, std::optional
   return copy;
 }
 
-GpuCodeCounts gpu_code_of(const Binary& binary) {
+GpuContents gpu_code_of(const Binary& binary) {
   if (!binary.is_loose_gpu_code()) {
-    return binary.elf ? read_fatbins(binary.elf->section(".nv_fatbin")) : GpuCodeCounts();
+    return binary.elf ? read_fatbins(binary.elf->section(".nv_fatbin")) : GpuContents();
   }
   const std::string_view bytes = binary.file.bytes();
   return is_cubin(bytes) ? read_cubin(bytes) : read_fatbins(bytes);
+}
+
+void note_gpu_code(Binary& binary) {
+  const GpuContents contents = gpu_code_of(binary);
+  binary.report.gpu_code = contents.counts;
+  binary.report.is_from_cuda_13 = contents.is_from_cuda_13;
+  if (const auto [major, minor] = contents.ptx_version; major > 0) {
+    binary.report.ptx_version = fmt::format("{}.{}", major, minor);
+  }
 }
 
 void read_member(const ZipReader& wheel, const ZipMember& member, Reading& reading) {
@@ -126,7 +135,7 @@ void read_member(const ZipReader& wheel, const ZipMember& member, Reading& readi
   try {
     if (!content.bytes().empty()) {
       reading.binary = std::make_unique<Binary>(member.name, content);
-      reading.binary->report.gpu_code = gpu_code_of(*reading.binary);
+      note_gpu_code(*reading.binary);
     }
   } catch (const Error& error) {
     reading.fail("damaged-library", fmt::format("{}: {}; build it again", member.name, error.what()));

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "audit/library_names.hpp"
 #include "os/files.hpp"
 #include "os/process.hpp"
 #include "os/text.hpp"
@@ -24,7 +25,7 @@ for line in open("/proc/self/maps"):
         print("wheelhouse-loaded", fields[-1])
 )";
 
-bool is_library_name(const std::string& name) { return name.ends_with(".so") || contains(name, ".so."); }
+bool may_be_library(const std::string& name) { return name.ends_with(".so") || contains(name, ".so."); }
 
 std::vector<fs::path> libraries_under(const fs::path& folder) {
   std::vector<fs::path> found;
@@ -35,7 +36,7 @@ std::vector<fs::path> libraries_under(const fs::path& folder) {
     // A toolkit's stubs serve the linker only.
     if (name == "stubs" || name == "__pycache__") {
       entry.disable_recursion_pending();
-    } else if (is_library_name(name)) {
+    } else if (may_be_library(name)) {
       found.push_back(entry->path());
     }
   }
@@ -109,6 +110,7 @@ void LibraryEnvironment::add_site_folder(const fs::path& folder) {
   }
   for (const fs::path& library : libraries_under(folder)) {
     libraries_.emplace(library.filename(), library);
+    packaged_.insert(library.filename());
     const std::string inner = library.lexically_relative(folder);
     if (inner.starts_with("torch/lib/") || inner.starts_with("nvidia/")) {
       preloaded.push_back(library);
@@ -121,10 +123,15 @@ std::vector<fs::path> LibraryEnvironment::find_library(const std::string& name) 
   for (auto [found, end] = libraries_.equal_range(name); found != end; ++found) {
     places.push_back(found->second);
   }
+  const auto own_count = std::ssize(places);
   for (const fs::path& folder : system_folders_) {
     if (std::error_code ignored; fs::exists(folder / name, ignored)) {
       places.push_back(folder / name);
     }
+  }
+  // A copy of libstdc++ that some package keeps for itself is not the one that a process gets.
+  if (is_system_library(name) && is_in_a_package(name)) {
+    std::ranges::rotate(places, places.begin() + own_count);
   }
   return places;
 }
@@ -135,7 +142,7 @@ std::vector<fs::path> LibraryEnvironment::libraries_of(const std::string& packag
   std::vector<fs::path> found;
   try {
     for_each_record_row(record, [&](const RecordRow& row) {
-      if (is_library_name(row.path)) {
+      if (may_be_library(row.path)) {
         found.push_back(info.parent_path() / row.path);
       }
     });

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -28,6 +29,7 @@ class LibraryEnvironment {
   std::vector<fs::path> find_library(const std::string& name) const;
   /// Whether an installed package or one of `library_folders` has a file of this name.
   bool provides(const std::string& name) const { return libraries_.contains(name); }
+  bool is_in_a_package(const std::string& name) const { return packaged_.contains(name); }
   /// The libraries that an installed package brought.
   std::vector<fs::path> libraries_of(const std::string& package) const;
 
@@ -36,6 +38,7 @@ class LibraryEnvironment {
   void add_site_folder(const fs::path& folder);
 
   std::multimap<std::string, fs::path> libraries_;
+  std::set<std::string> packaged_;
   std::vector<fs::path> system_folders_;
 };
 

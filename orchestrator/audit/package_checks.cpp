@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <array>
+#include <climits>
 #include <map>
 #include <set>
 
 #include "os/text.hpp"
+#include "wheel/members.hpp"
 #include "wheel/metadata.hpp"
 
 namespace wheelhouse {
@@ -13,7 +15,7 @@ namespace {
 
 constexpr std::array<std::string_view, 5> kDataSchemes = {"data", "headers", "platlib", "purelib", "scripts"};
 
-void check_metadata(const MetadataFields& metadata, const WheelName& name, Findings& findings) {
+void check_name_and_version(const MetadataFields& metadata, const WheelName& name, Findings& findings) {
   const std::string package = metadata.first("Name").value_or("(no name)");
   const std::string version = metadata.first("Version").value_or("(no version)");
   if (normalize_package_name(package) != name.package() || Version::parse(version) != name.version) {
@@ -47,15 +49,24 @@ bool tags_agree(const std::vector<std::string>& lines, const WheelName& name) {
   return std::ranges::equal(tags, expected);
 }
 
+/// Many projects do that. Installers go by the file name, and the audit holds the libraries to it.
+bool was_renamed_to_manylinux(const std::vector<std::string>& lines, WheelName name) {
+  const std::string_view cpu = lines.empty() ? "" : split_once(lines.front(), "-linux_").second;
+  const bool is_for_that_cpu =
+      name.platform.starts_with("manylinux") && name.fits_arch(CpuArch(std::string(cpu)));
+  name.platform = fmt::format("linux_{}", cpu);
+  return is_for_that_cpu && tags_agree(lines, name);
+}
+
 void check_wheel_file(const MetadataFields& fields, const WheelName& name, Findings& findings) {
   if (const std::string version = fields.first("Wheel-Version").value_or("none");
       !version.starts_with("1.")) {
     findings.error("wheel-version", "its Wheel-Version is {}, and installers know only 1.x", version);
   }
   if (const std::vector<std::string> lines = fields.all("Tag"); !tags_agree(lines, name)) {
-    findings.error("tag-mismatch",
-                   "WHEEL has the tags {} and the file name has {}; retag it with `wheel tags`",
-                   lines.empty() ? "(none)" : join(lines, ", "), join(name.tags(), ", "));
+    findings.add(was_renamed_to_manylinux(lines, name) ? Severity::warning : Severity::error, "tag-mismatch",
+                 fmt::format("WHEEL has the tags {} and the file name has {}; retag it with `wheel tags`",
+                             lines.empty() ? "(none)" : join(lines, ", "), join(name.tags(), ", ")));
   }
   if (const std::string build = fields.first("Build").value_or(""); build != name.build) {
     findings.error("tag-mismatch",
@@ -71,18 +82,16 @@ bool leaves_install_folder(const std::string& name) {
          std::ranges::count(split_words(name, "/\\"), "..") != 0;
 }
 
-/// Where it lands, relative to site-packages, which the two library schemes of .data share with the root.
-std::string installed_path(const std::string& name, Findings& findings) {
-  std::vector<std::string> parts = split_words(name, "/");
-  std::erase(parts, ".");
-  if (parts.size() > 1 && parts[0].ends_with(".data")) {
-    if (parts.size() == 2 || std::ranges::count(kDataSchemes, parts[1]) == 0) {
-      findings.error("unsafe-path", "{} is in no folder of {} that installers know", name, parts[0]);
-    } else if (parts[1].ends_with("lib")) {
-      parts.erase(parts.begin(), parts.begin() + 2);
-    }
+void check_place(const std::string& path, Findings& findings) {
+  const std::vector<std::string> parts = split(path, '/');
+  if (parts.size() > 1 && parts[0].ends_with(".data") &&
+      (parts.size() == 2 || std::ranges::count(kDataSchemes, parts[1]) == 0)) {
+    findings.error("unsafe-path", "{} is in no folder of {} that installers know", path, parts[0]);
   }
-  return join(parts, "/");
+  if (std::ranges::any_of(parts, [](const std::string& part) { return part.size() > NAME_MAX; })) {
+    findings.error("unsafe-path", "{} has a part of over {} bytes, which Linux cannot create", path,
+                   NAME_MAX);
+  }
 }
 
 /// "cp312" for m.cpython-312-x86_64-linux-gnu.so, "abi3" for m.abi3.so, and "" for m.so.
@@ -110,7 +119,7 @@ bool imports_under(const std::string& tag, const std::set<std::string>& abis) {
 
 void check_identity(const ZipReader& wheel, const WheelName& name, Findings& findings) {
   const std::string folder = dist_info_folder(wheel);
-  check_metadata(MetadataFields(wheel.read(folder + "/METADATA")), name, findings);
+  check_name_and_version(MetadataFields(wheel.read(folder + "/METADATA")), name, findings);
   check_wheel_file(MetadataFields(wheel.read(folder + "/WHEEL")), name, findings);
   check_info_folder(folder, name, findings);
 }
@@ -122,7 +131,7 @@ void check_member_paths(const ZipReader& wheel, Findings& findings) {
       findings.error("unsafe-path", "{} leads out of the install folder; do not install this wheel",
                      member.name);
     } else if (!member.is_folder()) {
-      paths.push_back(installed_path(member.name, findings));
+      check_place(paths.emplace_back(installed_path(member.name)), findings);
     }
   }
   std::ranges::sort(paths);

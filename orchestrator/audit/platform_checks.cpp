@@ -9,38 +9,66 @@ namespace wheelhouse {
 namespace {
 
 constexpr std::array<SystemLibraries, 7> kSystemLibraries{{
-    {"2.17", "3.4.19", "1.3.7", "4.8.0"},
-    {"2.26", "3.4.22", "1.3.10", "4.8.0"},
-    {"2.28", "3.4.24", "1.3.11", "7.0.0"},
-    {"2.31", "3.4.28", "1.3.12", "7.0.0"},
-    {"2.34", "3.4.29", "1.3.13", "7.0.0"},
-    {"2.36", "3.4.30", "1.3.13", "12.0.0"},
-    {"2.39", "3.4.33", "1.3.15", "14.0.0"},
+    {"2.17", "3.4.19", "1.3.7", "4.8.0", "1.2.5.2"},
+    {"2.26", "3.4.22", "1.3.10", "4.8.0", "1.2.5.2"},
+    {"2.28", "3.4.24", "1.3.11", "7.0.0", "1.2.9"},
+    {"2.31", "3.4.28", "1.3.12", "7.0.0", "1.2.9"},
+    {"2.34", "3.4.29", "1.3.13", "7.0.0", "1.2.9"},
+    {"2.36", "3.4.30", "1.3.13", "12.0.0", "1.2.9"},
+    {"2.39", "3.4.33", "1.3.15", "14.0.0", "1.2.12"},
 }};
 
-void check_limit(const Binary& binary, const std::string& glibc, const std::string& source,
-                 Findings& findings) {
+void check_other_libraries(const Binary& binary, const SystemLibraries& ceiling, const std::string& source,
+                           Severity severity, Findings& findings) {
+  // libgcc for aarch64 has a version between those of x86_64.
+  const bool has_gcc_11 = binary.report.machine == "aarch64" && std::string_view(ceiling.glibc) == "2.34";
+  for (const auto& [family, newest] :
+       {std::pair("GCC", has_gcc_11 ? "11.0" : ceiling.gcc), {"ZLIB", ceiling.zlib}}) {
+    if (const std::string needed = newest_need(binary, family); is_older(newest, needed)) {
+      findings.add(
+          severity, "library-too-new",
+          fmt::format("{0} needs {1}_{2}, but {3} allows systems that have only {1}_{4}; build it on "
+                      "an older system, or link that library statically",
+                      binary.report.path, family, needed, source, newest));
+    }
+  }
+}
+
+void check_limit(const Binary& binary, const GlibcLimit& limit, Severity severity, Findings& findings) {
+  const auto& [glibc, source] = limit;
+  if (glibc.empty()) {
+    return;
+  }
   const LibraryReport& library = binary.report;
   // CentOS 7 for aarch64 has symbols of 2.18 in its 2.17.
   const std::string allowed = glibc == "2.17" && library.machine == "aarch64" ? "2.18" : glibc;
   if (is_older(allowed, library.glibc)) {
-    findings.error("glibc-too-new", "{} needs glibc {}, but {} allows {}; build it on an older system",
-                   library.path, library.glibc, source, glibc);
+    findings.add(severity, "glibc-too-new",
+                 fmt::format("{} needs glibc {}, but {} allows {}; build it on an older system", library.path,
+                             library.glibc, source, glibc));
   }
   const SystemLibraries* ceiling = system_libraries_with(glibc);
   if (ceiling == nullptr) {
     return;
   }
+  check_other_libraries(binary, *ceiling, source, binary.is_always_loaded ? severity : Severity::warning,
+                        findings);
   for (const auto& [family, newest] : {std::pair("GLIBCXX", ceiling->glibcxx), {"CXXABI", ceiling->cxxabi}}) {
     if (const std::string needed = newest_need(binary, family); is_older(newest, needed)) {
-      findings.error(
-          "libstdc++-too-new",
-          "{0} needs {1}_{2}, but {3} allows systems whose libstdc++ has only {1}_{4}; build it with "
-          "an older compiler, or with -static-libstdc++",
-          library.path, family, needed, source, newest);
+      findings.add(
+          severity, "libstdc++-too-new",
+          fmt::format("{0} needs {1}_{2}, but {3} allows systems whose libstdc++ has only {1}_{4}; build "
+                      "it with an older compiler, or with -static-libstdc++",
+                      library.path, family, needed, source, newest));
       return;
     }
   }
+}
+
+bool keeps_to(const Binary& binary, const GlibcLimit& limit) {
+  Findings findings;
+  check_limit(binary, limit, Severity::error, findings);
+  return findings.problems().empty();
 }
 
 void check_machine(const LibraryReport& library, const WheelName& name, Findings& findings) {
@@ -52,25 +80,6 @@ void check_machine(const LibraryReport& library, const WheelName& name, Findings
                      library.path, library.machine, tag);
       return;
     }
-  }
-}
-
-bool is_portable_folder(std::string_view folder) {
-  constexpr std::array<std::string_view, 4> starts = {"$ORIGIN", "${ORIGIN}", "/lib", "/usr/lib"};
-  return std::ranges::any_of(starts, [&](std::string_view start) { return folder.starts_with(start); });
-}
-
-void check_run_paths(const Binary& binary, Findings& findings) {
-  std::vector<std::string> places;
-  std::ranges::remove_copy_if(binary.report.run_paths, std::back_inserter(places), is_portable_folder);
-  std::ranges::copy_if(binary.report.needed, std::back_inserter(places), [](const std::string& needed) {
-    return contains(needed, "/") && !is_portable_folder(needed);
-  });
-  if (!places.empty()) {
-    findings.warning(kBuildPath,
-                     "{} looks for libraries in {}, on the build machine; make its run path "
-                     "relative to $ORIGIN",
-                     binary.report.path, join(places, ", "));
   }
 }
 
@@ -112,7 +121,8 @@ std::string newest_need(const Binary& binary, std::string_view family) {
     const auto [prefix, rest] = split_once(need.name, "_");
     const std::string version = rest == "ABI_DT_RELR" ? "2.36" : std::string(rest);
     // A copy that the wheel brings along has a hash in its name.
-    const bool is_from_system = family == "GLIBC" || need.library == "libstdc++.so.6";
+    const bool is_from_system =
+        family == "GLIBC" || is_one_of(need.library, {"libstdc++.so.6", "libgcc_s.so.1", "libz.so.1"});
     if (prefix == family && is_from_system && is_older(newest, version)) {
       newest = version;
     }
@@ -120,41 +130,48 @@ std::string newest_need(const Binary& binary, std::string_view family) {
   return newest;
 }
 
-void check_platform(const Binary& binary, const WheelName& name, const AuditOptions& options,
-                    Findings& findings) {
-  if (binary.is_loose_gpu_code()) {
-    return;
-  }
-  check_machine(binary.report, name, findings);
-  if (!binary.elf) {
-    findings.warning(kNotExamined,
-                     "{} is not 64-bit little-endian, or has no table of sections, so only its "
-                     "CPU was checked",
-                     binary.report.path);
-    return;
-  }
-  std::string strictest = options.max_glibc;
-  std::string source = "max_glibc";
-  if (!options.manylinux.empty() && (strictest.empty() || is_older(options.manylinux, strictest))) {
-    strictest = options.manylinux;
-    source = "manylinux";
-  }
-  for (const std::string& tag : split(to_lower(name.platform), '.')) {
-    const std::string promised = promised_glibc(tag);
-    if (Version::parse(promised) && (strictest.empty() || is_older(promised, strictest))) {
-      strictest = promised;
-      source = "the tag " + tag;
+GlibcLimit strictest_glibc(const WheelName& name, const AuditOptions& options) {
+  GlibcLimit strictest{options.max_glibc, "max_glibc"};
+  const auto consider = [&](const std::string& glibc, const std::string& source) {
+    if (Version::parse(glibc) && (strictest.version.empty() || is_older(glibc, strictest.version))) {
+      strictest = {glibc, source};
     }
+  };
+  consider(options.manylinux, "manylinux");
+  for (const std::string& tag : split(to_lower(name.platform), '.')) {
+    consider(promised_glibc(tag), "the tag " + tag);
   }
-  if (!strictest.empty()) {
-    check_limit(binary, strictest, source, findings);
-  }
-  check_run_paths(binary, findings);
-  if (is_driver_copy(binary)) {
-    findings.error("bundled-driver",
-                   "{} is a copy of the driver's library, which must be the machine's own; leave "
-                   "it out (`auditwheel repair --exclude libcuda.so.1`)",
-                   binary.report.path);
+  return strictest;
+}
+
+void check_platform(const std::vector<Binary>& binaries, const WheelName& name, const AuditOptions& options,
+                    Findings& findings) {
+  const GlibcLimit limit = strictest_glibc(name, options);
+  const GlibcLimit asked = strictest_glibc({}, options);
+  const bool has_cuda_13 =
+      std::ranges::any_of(binaries, [](const Binary& binary) { return binary.report.is_from_cuda_13; });
+  for (const Binary& binary : binaries) {
+    if (binary.is_loose_gpu_code()) {
+      continue;
+    }
+    check_machine(binary.report, name, findings);
+    if (!binary.elf) {
+      findings.warning(kNotExamined,
+                       "{} is not 64-bit little-endian, or has no table of sections, so only its "
+                       "CPU was checked",
+                       binary.report.path);
+      continue;
+    }
+    // CUDA 13 supports no system older than that, so nobody meets what the tag promises below it.
+    const bool misses_nobody = binary.is_plug_in || (has_cuda_13 && keeps_to(binary, {"2.28"}));
+    check_limit(binary, limit, misses_nobody && keeps_to(binary, asked) ? Severity::warning : Severity::error,
+                findings);
+    if (is_driver_copy(binary)) {
+      findings.error("bundled-driver",
+                     "{} is a copy of the driver's library, which must be the machine's own; leave "
+                     "it out (`auditwheel repair --exclude libcuda.so.1`)",
+                     binary.report.path);
+    }
   }
 }
 

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "audit/checks.hpp"
+#include "audit/stack_checks.hpp"
 #include "os/text.hpp"
 #include "wheel/metadata.hpp"
 
@@ -75,31 +76,48 @@ std::vector<std::string> requirements_of_all(const std::vector<fs::path>& wheels
   return requirements;
 }
 
-std::vector<AuditSummary> audit_each(const Row& row, const std::vector<fs::path>& wheels,
-                                     AuditOptions options) {
+/// A row may keep its kernels in one wheel and its Python in another.
+void check_for_kernels(const Row& row, std::vector<WheelReport>& reports) {
+  const bool has_kernels = std::ranges::any_of(reports, [](const WheelReport& report) {
+    return !report.summary.gpu_archs.empty() || !report.summary.ptx_archs.empty();
+  });
+  for (WheelReport& report : reports) {
+    std::erase_if(report.summary.problems,
+                  [&](const Problem& problem) { return has_kernels && problem.code == kNoGpuCode; });
+  }
+  // With a GPU list, each wheel has that error already.
+  if (!has_kernels && !reports.empty() && row.component.requires_cuda && !row.component.portable &&
+      row.settings.verify_wheel_archs && row.settings.gpu_archs.empty()) {
+    reports.front().summary.problems.push_back(
+        {kNoGpuCode, Severity::warning,
+         "it has no GPU kernels, though its component requires CUDA; many builds leave them out on a machine "
+         "without a GPU. Set torch_cuda_arch_list, or verify_wheel_archs: false if it needs none"});
+  }
+}
+
+std::vector<WheelReport> audit_each(const Row& row, const std::vector<fs::path>& wheels,
+                                    const std::vector<WheelName>& names, AuditOptions options) {
   options.gpu_archs = row.settings.verify_wheel_archs ? row.settings.gpu_archs : GpuList();
   options.exempt_libraries = row.settings.exempt_libraries;
   options.max_glibc = row.settings.max_glibc;
   options.manylinux = row.settings.manylinux;
-  std::vector<AuditSummary> summaries;
-  bool has_kernels = false;
-  for (const fs::path& wheel : wheels) {
-    const AuditSummary& summary = summaries.emplace_back(audit_wheel(wheel, options).summary);
-    has_kernels = has_kernels || !summary.gpu_archs.empty() || !summary.ptx_archs.empty();
+  options.excuses_plug_ins = false;
+  std::vector<WheelReport> reports;
+  for (size_t index = 0; index < wheels.size(); ++index) {
+    WheelReport& report = reports.emplace_back(audit_wheel(wheels[index], options));
+    Findings findings;
+    check_against_stack(row, names[index], report.requirements, names, findings);
+    std::ranges::copy(findings.problems(), std::back_inserter(report.summary.problems));
   }
-  // A row may keep its kernels in one wheel and its Python in another.
-  for (AuditSummary& summary : summaries) {
-    std::erase_if(summary.problems,
-                  [&](const Problem& problem) { return has_kernels && problem.code == kNoGpuCode; });
-  }
-  return summaries;
+  check_for_kernels(row, reports);
+  return reports;
 }
 
 }  // namespace
 
-std::vector<AuditSummary> audit_row_wheels(const Config& config, const Row& row,
-                                           const std::vector<fs::path>& wheels,
-                                           const AuditOptions& environment) {
+std::vector<WheelReport> audit_row_wheels(const Config& config, const Row& row,
+                                          const std::vector<fs::path>& wheels,
+                                          const AuditOptions& environment) {
   const std::vector<WheelName> names =
       collect(wheels, [](const fs::path& wheel) { return WheelName::parse(wheel.filename().native()); });
   std::vector<std::string> errors = naming_problems(config, row, names);
@@ -110,9 +128,9 @@ std::vector<AuditSummary> audit_row_wheels(const Config& config, const Row& row,
     options.companion_requirements = requirements_of_all(wheels);
     std::ranges::copy(absent_packages(row, names), std::back_inserter(options.companion_requirements));
   }
-  std::vector<AuditSummary> summaries = audit_each(row, wheels, options);
+  std::vector<WheelReport> reports = audit_each(row, wheels, names, options);
   for (size_t index = 0; index < wheels.size(); ++index) {
-    for (const Problem& problem : summaries[index].problems) {
+    for (const Problem& problem : reports[index].summary.problems) {
       if (problem.severity == Severity::error) {
         errors.push_back(fmt::format("{}: {}", names[index], problem.message));
       }
@@ -121,7 +139,7 @@ std::vector<AuditSummary> audit_row_wheels(const Config& config, const Row& row,
   if (!errors.empty()) {
     throw Error("the audit failed:\n  {}", join(errors, "\n  "));
   }
-  return summaries;
+  return reports;
 }
 
 std::vector<std::string> absent_packages(const Row& row, const std::vector<WheelName>& wheel_names) {

@@ -1,9 +1,8 @@
 #include "audit/checks.hpp"
 
 #include <algorithm>
-#include <array>
-#include <set>
 
+#include "audit/library_names.hpp"
 #include "audit/linker.hpp"
 #include "audit/symbol_names.hpp"
 #include "host/machine.hpp"
@@ -16,21 +15,6 @@ namespace {
 constexpr size_t kSymbolsShown = 3;
 /// Looking for a similar symbol reads every table again.
 constexpr size_t kMostSimilarSearches = 16;
-
-bool is_driver_library(std::string_view name) {
-  return name.starts_with("libcuda.so") || name.starts_with("libnvidia-");
-}
-
-bool is_system_library(std::string_view name) {
-  constexpr std::array<std::string_view, 14> stems = {
-      "libc",      "libm", "libmvec",  "libdl",  "librt",     "libutil",   "libpthread",
-      "libresolv", "libz", "libgcc_s", "libnsl", "libstdc++", "libatomic", "libanl"};
-  return name.starts_with("ld-linux") || std::ranges::count(stems, split_once(name, ".so").first) != 0;
-}
-
-bool is_torch_library(std::string_view name) {
-  return name.starts_with("libtorch") || name.starts_with("libc10");
-}
 
 /// An exported overload of a missing function, which shows what has changed.
 struct SimilarSymbol {
@@ -88,8 +72,7 @@ class SymbolCheck {
       const std::string package = requirement_name(line);
       if (environment.packages.contains(package)) {
         linker_.add_to_scope(scope_, environment.libraries_of(package));
-      } else if (!contains(split_once(line, ";").second, "extra") &&
-                 std::ranges::count(absent_packages_, package) == 0) {
+      } else if (!is_for_an_extra(line) && std::ranges::count(absent_packages_, package) == 0) {
         absent_packages_.push_back(package);
       }
     }
@@ -112,8 +95,13 @@ class SymbolCheck {
       (might_be_elsewhere && !has_known_home(symbol) ? uncertain : certain).push_back(symbol);
     });
     if (!certain.empty()) {
-      findings.error("undefined-symbol", "{} needs {}, which nothing defines. {}", binary.report.path,
-                     describe(certain), likely_cause(certain));
+      // Torch and Python are no further software.
+      const bool is_excused = binary.is_plug_in && std::ranges::none_of(certain, [](const ElfSymbol& symbol) {
+                                return is_torch_symbol(symbol.name) || is_python_symbol(symbol.name);
+                              });
+      findings.add(is_excused ? Severity::warning : Severity::error, "undefined-symbol",
+                   fmt::format("{} needs {}, which nothing defines. {}", binary.report.path,
+                               describe(certain), likely_cause(certain)));
     }
     if (!uncertain.empty() && !lacks_library) {
       findings.warning("undefined-symbol", "{} needs {}, which nothing here defines{}", binary.report.path,
@@ -143,6 +131,8 @@ class SymbolCheck {
                      torch_name());
     } else if (!absent_packages_.empty()) {
       findings.warning("missing-library", "{}{}", need, absent_packages_hint());
+    } else if (binary.is_plug_in) {
+      findings.warning("missing-library", "{}. The rest of the wheel does without it", need);
     } else {
       findings.error("missing-library",
                      "{}. It may be built for another torch or CUDA version, or lack a Requires-Dist", need);
@@ -244,28 +234,6 @@ void check_symbols(const std::vector<Binary>& binaries, const std::vector<std::s
       const std::string& machine = binary.report.machine;
       by_machine.try_emplace(machine, binaries, requirements, environment, machine)
           .first->second.check(binary, findings);
-    }
-  }
-}
-
-void check_manylinux_libraries(const std::vector<Binary>& binaries, const LibraryEnvironment& environment,
-                               Findings& findings) {
-  std::set<std::string> own;
-  for (const Binary& binary : binaries) {
-    own.insert({binary.file_name(), std::string(binary.elf ? binary.elf->soname() : "")});
-  }
-  for (const Binary& binary : binaries) {
-    std::vector<std::string> others = binary.report.needed;
-    std::erase_if(others, [&](const std::string& name) {
-      return own.contains(name) || is_system_library(name) || is_driver_library(name) ||
-             environment.provides(name);
-    });
-    if (!others.empty()) {
-      findings.warning(
-          kNotManylinux,
-          "{} needs {}, which not every system has, so the wheel gets no manylinux tag; have the "
-          "builder put a copy into the wheel, or link it statically",
-          binary.report.path, join(others, ", "));
     }
   }
 }

@@ -39,14 +39,16 @@ Json library_json(const LibraryReport& library) {
 }
 
 Json wheel_json(const WheelReport& report) {
-  return {{"file", report.file.string()},
-          {"ok", report.summary.ok()},
-          {"gpu_archs", report.summary.gpu_archs},
-          {"ptx_archs", report.summary.ptx_archs},
-          {"glibc", text_or_null(report.summary.glibc)},
-          {"symbols_checked", report.symbols_checked},
-          {"libraries", collect(report.libraries, library_json)},
-          {"problems", collect(report.summary.problems, problem_json)}};
+  Json json = {{"file", report.file.string()},
+               {"ok", report.summary.ok()},
+               {"gpu_archs", report.summary.gpu_archs},
+               {"ptx_archs", report.summary.ptx_archs},
+               {"glibc", text_or_null(report.summary.glibc)},
+               {"symbols_checked", report.symbols_checked},
+               {"libraries", collect(report.libraries, library_json)},
+               {"problems", collect(report.summary.problems, problem_json)}};
+  add_host_needs(json, report.summary.host);
+  return json;
 }
 
 void print_libraries(std::vector<LibraryReport> libraries) {
@@ -73,6 +75,9 @@ void print_plain(const WheelReport& report) {
                summary.glibc.empty() ? "" : fmt::format(" (needs glibc {})", summary.glibc));
   if (!report.libraries.empty()) {
     print_libraries(with_loose_code_merged(report.libraries));
+    if (const std::string needs = describe_host_needs(summary.host); !needs.empty()) {
+      print_result("  The host must have {}.", printable(needs));
+    }
     print_result(
         report.symbols_checked
             ? "  Symbols were checked."

@@ -108,7 +108,7 @@ Action declare_doctor(Options& options) {
       options.text("--gpu-archs", "LIST", "Judge for these compute capabilities, not this machine's GPUs");
   const auto& smi_timeout =
       options.text("--smi-timeout", "SECONDS", "How long nvidia-smi and its like may take", "15");
-  const auto& sysroot = options.text("--sysroot", "DIR", "The folder that holds sys/", "/");
+  const auto& sysroot = options.text("--sysroot", "DIR", "The folder that holds sys/ and proc/", "/");
   const auto& as_json = options.flag("--json", "Print JSON");
   options.example("--index .wheelhouse/site demo",
                   "Find the wheel for this machine, and the command that installs it");

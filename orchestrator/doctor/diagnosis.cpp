@@ -44,9 +44,10 @@ WheelDiagnosis diagnose_wheel(const fs::path& file, const LocalEnvironment& here
   const bool is_for_here =
       installers_accept(needs_of(ListedWheel{.file_name = file.filename()}, std::nullopt), here);
   const WheelReport report = audit_wheel(file, {.against = is_for_here ? here.python->program : ""});
-  ProblemList findings = judge(needs_of(report), here);
+  const WheelNeeds needs = needs_of(report);
+  ProblemList findings = judge(needs, here);
   std::ranges::copy(report.summary.problems, std::back_inserter(findings));
-  return {file, findings};
+  return {file, findings, needs};
 }
 
 bool Diagnosis::ok() const {

@@ -14,6 +14,7 @@ struct IndexDiagnosis {
 struct WheelDiagnosis {
   fs::path file;
   ProblemList findings;
+  WheelNeeds needs;
 };
 
 /// Audits the file against that environment, which has a Python.

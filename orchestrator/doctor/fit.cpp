@@ -1,6 +1,9 @@
 #include "doctor/choice.hpp"
 
+#include "doctor/host_fit.hpp"
+#include "host/machine.hpp"
 #include "os/text.hpp"
+#include "wheel/fatbin.hpp"
 #include "wheel/specifier.hpp"
 
 namespace wheelhouse {
@@ -51,7 +54,13 @@ class Judge {
                            fmt::format("it needs glibc {}, and this machine has {}", glibc,
                                        here_.glibc.empty() ? "none" : here_.glibc),
                            fmt::format(R"(use a newer system, or build it with manylinux: "{}")",
-                                       is_newer("2.28", here_.glibc) ? "2_17" : "2_28")});
+                                       replace_all(glibc_to_build_for(here_.glibc), ".", "_"))});
+    }
+  }
+
+  void check_host() {
+    if (wheel_.name.fits_arch(here_.arch)) {
+      std::ranges::move(unmet_host_needs(wheel_.host, here_), std::back_inserter(findings_));
     }
   }
 
@@ -153,13 +162,18 @@ class Judge {
                                 wheel_.component.empty() ? "its build" : wheel_.component)};
     if (has_ptx) {
       const std::string driver_cuda = here_.driver_cuda();
-      const bool is_too_new = contains(driver_cuda, ".") && is_newer(major_minor(wheel_.cuda), driver_cuda);
+      const std::string needed =
+          wheel_.host.ptx_version.empty() ? major_minor(wheel_.cuda) : cuda_for_ptx(wheel_.host.ptx_version);
+      // Of some drivers only the major version is known.
+      const bool is_too_new =
+          is_newer(needed, contains(driver_cuda, ".") ? driver_cuda : driver_cuda + ".99");
       finding.code = "ptx";
       finding.severity = is_too_new ? Severity::error : Severity::warning;
-      finding.message =
-          fmt::format("{} has only PTX for compute capability {}, which {}", subject, gpu.text(),
-                      is_too_new ? fmt::format("this driver, of CUDA {}, is too old to compile", driver_cuda)
-                                 : "the driver must compile on first use");
+      finding.message = fmt::format(
+          "{} has only PTX for compute capability {}, which {}", subject, gpu.text(),
+          is_too_new ? fmt::format("this driver, of CUDA {}, is too old to compile: that takes CUDA {}",
+                                   driver_cuda, needed)
+                     : "the driver must compile on first use");
     }
     findings_.push_back(std::move(finding));
   }
@@ -192,6 +206,7 @@ bool installers_accept(const WheelNeeds& wheel, const LocalEnvironment& here) {
 ProblemList judge(const WheelNeeds& wheel, const LocalEnvironment& here) {
   Judge judge(wheel, here);
   judge.check_platform();
+  judge.check_host();
   judge.check_torch();
   judge.check_gpus();
   return judge.findings();

@@ -1,5 +1,7 @@
 #include "doctor/local_environment.hpp"
 
+#include <unistd.h>
+
 #include <array>
 #include <set>
 
@@ -56,7 +58,9 @@ LocalEnvironment examine_environment(const EnvironmentOptions& options) {
       .arch = host_arch(),
       .glibc = host_glibc(),
       .python = options.python.empty() ? python_on_path() : inspect_interpreter(options.python),
-      .accelerators = find_accelerators(options.root, options.smi_deadline)};
+      .accelerators = find_accelerators(options.root, options.smi_deadline),
+      .x86_level = x86_level(options.root),
+      .page_size = static_cast<uint64_t>(sysconf(_SC_PAGESIZE))};
   std::set<GpuArch> archs;
   for (const GpuRequest& request : options.gpu_archs) {
     archs.insert({request.arch.major, request.arch.minor});

@@ -1,11 +1,15 @@
 #pragma once
 
+#include <memory>
+
 #include "audit/report.hpp"
 #include "host/accelerators.hpp"
 #include "host/interpreter.hpp"
 #include "wheel/platform.hpp"
 
 namespace wheelhouse {
+
+class HostLibraries;
 
 /// Where wheels are to run: a machine, and one Python on it.
 struct LocalEnvironment {
@@ -16,6 +20,11 @@ struct LocalEnvironment {
   std::vector<Accelerator> accelerators;
   /// The compute capabilities that wheels must serve, each once.
   std::vector<GpuArch> gpu_archs;
+  /// 0 if it is unknown, or the CPU is of another kind.
+  int x86_level = 0;
+  uint64_t page_size = 0;
+  /// Null until a wheel needs one, as listing them takes a while.
+  mutable std::shared_ptr<HostLibraries> libraries;
 
   /// Null if there is none.
   const InstalledTorch* torch() const;

@@ -68,6 +68,7 @@ WheelNeeds needs_of(const ListedWheel& wheel, const std::optional<Stack>& stack)
   if (const auto& origin = wheel.origin; origin && origin->audited) {
     needs.component = origin->component;
     needs.glibc = origin->glibc;
+    needs.host = origin->host;
     needs.cuda = origin->cuda;
     needs.torch = origin->torch;
     needs.cxx11_abi = origin->cxx11_abi;
@@ -83,6 +84,10 @@ WheelNeeds needs_of(const ListedWheel& wheel, const std::optional<Stack>& stack)
 WheelNeeds needs_of(const WheelReport& report) {
   WheelNeeds needs = needs_of_name(WheelName::parse(report.file.filename().string()));
   needs.glibc = report.summary.glibc;
+  needs.host = report.summary.host;
+  // The audit's check of symbols has looked for these.
+  needs.host.libraries = needs.host.optional_libraries = {};
+  needs.host.glibcxx = needs.host.cxxabi = "";
   try {
     needs.requires_python =
         MetadataFields(read_wheel_metadata(report.file)).first("Requires-Python").value_or("");
@@ -101,6 +106,10 @@ WheelNeeds needs_of(const WheelReport& report) {
         needs.cuda = split(needed, '.')[2];
       }
     }
+  }
+  // nvcc links CUDA's runtime statically unless it is told otherwise.
+  if (needs.cuda.empty() && std::ranges::any_of(report.libraries, &LibraryReport::is_from_cuda_13)) {
+    needs.cuda = "13";
   }
   return needs;
 }

@@ -22,6 +22,7 @@ struct WheelNeeds {
   /// By library, or all under the empty name.
   std::map<std::string, std::vector<GpuCode>> gpu_code;
   std::string component;
+  HostNeeds host;
 };
 
 /// From its record if the index gives that. Else from its name and from `stack`, that of its tree.

@@ -9,6 +9,7 @@
 
 #include "os/files.hpp"
 #include "os/text.hpp"
+#include "wheel/specifier.hpp"
 
 namespace wheelhouse {
 namespace {
@@ -68,6 +69,22 @@ std::string host_glibc() {
   std::array<char, 64> name{};
   confstr(_CS_GNU_LIBC_VERSION, name.data(), name.size());
   return std::string(split_once(name.data(), " ").second);
+}
+
+std::string glibc_to_build_for(const std::string& glibc) { return is_newer("2.28", glibc) ? "2.17" : "2.28"; }
+
+int x86_level(const fs::path& root) {
+  // What each level adds, by the kernel's names.
+  constexpr std::array kLevels = {"sse2", "cx16 lahf_lm popcnt sse4_1 sse4_2 ssse3",
+                                  "abm avx avx2 bmi1 bmi2 f16c fma movbe xsave",
+                                  "avx512bw avx512cd avx512dq avx512f avx512vl"};
+  const std::string info = read_file_if_present(root / "proc/cpuinfo").value_or("");
+  const std::vector<std::string> flags =
+      split_words(split_once(split_once(info, "flags").second, "\n").first);
+  const auto is_reached = [&](const char* level) {
+    return std::ranges::all_of(split_words(level), [&](const auto& flag) { return has_any(flags, {flag}); });
+  };
+  return static_cast<int>(std::ranges::find_if_not(kLevels, is_reached) - kLevels.begin());
 }
 
 Resources available_resources(const fs::path& root) {

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "audit/report.hpp"
 #include "config/stack.hpp"
 #include "os/error.hpp"
 
@@ -28,6 +29,7 @@ struct WheelOrigin {
   std::vector<std::string> gpu_archs;
   std::vector<std::string> ptx_archs;
   std::string glibc;
+  HostNeeds host;
 };
 
 /// A wheel as the index shows it.

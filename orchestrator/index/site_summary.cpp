@@ -17,23 +17,25 @@ constexpr int kFormat = 1;
 
 Json to_json(const ListedWheel& wheel) {
   const WheelOrigin origin = wheel.origin ? *wheel.origin : WheelOrigin();
-  return {{"file", wheel.file_name},
-          {"url", url_of(wheel, "")},
-          {"sha256", wheel.sha256},
-          {"size", wheel.size},
-          {"upload_time", wheel.upload_time},
-          {"requires_python", text_or_null(wheel.requires_python)},
-          {"yanked", wheel.yanked ? Json(*wheel.yanked) : Json()},
-          {"component", origin.component},
-          {"ref", origin.ref},
-          {"commit", text_or_null(origin.commit)},
-          {"cuda", text_or_null(origin.cuda)},
-          {"torch", text_or_null(origin.torch)},
-          {"cxx11_abi", origin.cxx11_abi ? Json(*origin.cxx11_abi) : Json()},
-          {"audited", origin.audited},
-          {"gpu_archs", origin.gpu_archs},
-          {"ptx_archs", origin.ptx_archs},
-          {"glibc", text_or_null(origin.glibc)}};
+  Json json = {{"file", wheel.file_name},
+               {"url", url_of(wheel, "")},
+               {"sha256", wheel.sha256},
+               {"size", wheel.size},
+               {"upload_time", wheel.upload_time},
+               {"requires_python", text_or_null(wheel.requires_python)},
+               {"yanked", wheel.yanked ? Json(*wheel.yanked) : Json()},
+               {"component", origin.component},
+               {"ref", origin.ref},
+               {"commit", text_or_null(origin.commit)},
+               {"cuda", text_or_null(origin.cuda)},
+               {"torch", text_or_null(origin.torch)},
+               {"cxx11_abi", origin.cxx11_abi ? Json(*origin.cxx11_abi) : Json()},
+               {"audited", origin.audited},
+               {"gpu_archs", origin.gpu_archs},
+               {"ptx_archs", origin.ptx_archs},
+               {"glibc", text_or_null(origin.glibc)}};
+  add_host_needs(json, origin.host);
+  return json;
 }
 
 template <typename Value>
@@ -53,7 +55,8 @@ ListedWheel read_wheel(const Json& json) {
                      .audited = json.at("audited").get<bool>(),
                      .gpu_archs = json.at("gpu_archs").get<std::vector<std::string>>(),
                      .ptx_archs = json.at("ptx_archs").get<std::vector<std::string>>(),
-                     .glibc = text("glibc")};
+                     .glibc = text("glibc"),
+                     .host = host_needs_in(json)};
   return {.file_name = WheelName::parse(text("file")).text(),
           .sha256 = text("sha256"),
           .size = json.at("size").get<uint64_t>(),

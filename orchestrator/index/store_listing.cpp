@@ -81,7 +81,8 @@ std::shared_ptr<WheelOrigin> origin_of(const Record& record, const RecordedWheel
                   .audited = record.serial > 0,
                   .gpu_archs = wheel.audit.gpu_archs,
                   .ptx_archs = wheel.audit.ptx_archs,
-                  .glibc = wheel.audit.glibc});
+                  .glibc = wheel.audit.glibc,
+                  .host = wheel.audit.host});
 }
 
 class TreeBuilder {

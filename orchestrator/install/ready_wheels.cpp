@@ -1,8 +1,5 @@
 #include "install/ready_wheels.hpp"
 
-#include <ranges>
-
-#include "audit/audit.hpp"
 #include "audit/findings.hpp"
 #include "doctor/diagnosis.hpp"
 #include "doctor/index_reader.hpp"
@@ -16,11 +13,11 @@
 namespace wheelhouse {
 namespace {
 
-bool has_some_code_for(const std::vector<fs::path>& wheels, const GpuList& gpus) {
+bool has_some_code_for(const std::vector<WheelDiagnosis>& wheels, const GpuList& gpus) {
   std::vector<GpuCode> all;
-  for (const fs::path& wheel : wheels) {
-    for (const LibraryReport& library : audit_wheel(wheel, {}).libraries) {
-      std::ranges::copy(library.gpu_code | std::views::keys, std::back_inserter(all));
+  for (const WheelDiagnosis& wheel : wheels) {
+    for (const auto& [library, code] : wheel.needs.gpu_code) {
+      std::ranges::copy(code, std::back_inserter(all));
     }
   }
   return std::ranges::all_of(gpus, [&](const GpuRequest& gpu) {
@@ -44,9 +41,12 @@ fs::path download(const IndexTree& tree, const WheelName& name, const fs::path& 
 
 std::optional<Problem> first_obstacle(const std::vector<fs::path>& wheels, const Wanted& wanted,
                                       const Destination& destination) {
-  const bool has_enough_code = wanted.chooses_its_targets() && has_some_code_for(wheels, destination.gpus());
-  for (const fs::path& wheel : wheels) {
-    for (const Problem& problem : diagnose_wheel(wheel, destination.here()).findings) {
+  const std::vector<WheelDiagnosis> diagnoses =
+      collect(wheels, [&](const fs::path& wheel) { return diagnose_wheel(wheel, destination.here()); });
+  const bool has_enough_code =
+      wanted.chooses_its_targets() && has_some_code_for(diagnoses, destination.gpus());
+  for (const WheelDiagnosis& diagnosis : diagnoses) {
+    for (const Problem& problem : diagnosis.findings) {
       if (is_one_of(problem.code, {"gpu-arch", "ptx"}) ? !has_enough_code
                                                        : problem.severity == Severity::error) {
         return problem;

@@ -109,6 +109,30 @@ std::pair<Toolchain, std::vector<fs::path>> prepare_and_run_builder(const Config
   return {toolchain, run_builder(config, row, checkout, toolchain, progress, options.compile)};
 }
 
+/// Moves the builder's folders aside while it lives. A wheel that counts on them would work only here.
+class HiddenBuild {
+ public:
+  explicit HiddenBuild(fs::path work) : work_(std::move(work)) {
+    // What a killed check left.
+    remove_tree(work_ / "hidden");
+    make_folders(work_ / "hidden");
+    move_all(work_, work_ / "hidden");
+  }
+  HiddenBuild(const HiddenBuild&) = delete;
+  HiddenBuild& operator=(const HiddenBuild&) = delete;
+  ~HiddenBuild() { move_all(work_ / "hidden", work_); }
+
+ private:
+  static void move_all(const fs::path& from, const fs::path& to) {
+    for (const char* name : {"source", "venv", "tmp"}) {
+      std::error_code absent;
+      fs::rename(from / name, to / name, absent);
+    }
+  }
+
+  fs::path work_;
+};
+
 }  // namespace
 
 bool can_build_here(const Row& row) {
@@ -173,6 +197,7 @@ void check_row(const Config& config, const Row& row, Built built, const std::vec
   built.require_unchanged();
   Progress progress(row.label(), log_file(config, row.id() + ".imports"));
   const Toolchain toolchain = shared_toolchain(config, row, progress);
+  const HiddenBuild hidden(work);
   built.record.import_check = check_imports(row, built, siblings, toolchain, work / "imports", progress);
   Built::save(default_built_folder(config), row, built.record, built.folder);
 }

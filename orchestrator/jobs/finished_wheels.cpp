@@ -2,6 +2,8 @@
 
 #include "audit/checks.hpp"
 #include "audit/row_wheels.hpp"
+#include "launcher/compile_report.hpp"
+#include "launcher/launch_settings.hpp"
 #include "launcher/stable_paths.hpp"
 #include "os/files.hpp"
 #include "os/process.hpp"
@@ -17,9 +19,8 @@ bool has_problem(const AuditSummary& audit, std::string_view code) {
   return std::ranges::count(audit.problems, code, &Problem::code) > 0;
 }
 
-std::vector<AuditSummary> audit_in_toolchain(const Config& config, const Row& row,
-                                             const std::vector<fs::path>& wheels,
-                                             const Toolchain& toolchain) {
+std::vector<WheelReport> audit_in_toolchain(const Config& config, const Row& row,
+                                            const std::vector<fs::path>& wheels, const Toolchain& toolchain) {
   AuditOptions environment{.against = toolchain.python};
   for (const char* folder : {"lib64", "extras/CUPTI/lib64"}) {
     if (!toolchain.cuda_home.empty() && fs::is_directory(toolchain.cuda_home / folder)) {
@@ -30,9 +31,10 @@ std::vector<AuditSummary> audit_in_toolchain(const Config& config, const Row& ro
 }
 
 /// They would work here, and hide what fails on every other machine. Returns whether there was any.
-bool remove_run_paths_into_cache(const fs::path& wheel, const Toolchain& toolchain, Progress& progress) {
+bool remove_run_paths_into_cache(const WheelReport& report, const Toolchain& toolchain, Progress& progress) {
+  const fs::path& wheel = report.file;
   std::map<std::string, std::vector<std::string>> kept;
-  for (LibraryReport library : audit_wheel(wheel, {}).libraries) {
+  for (LibraryReport library : report.libraries) {
     if (std::erase_if(library.run_paths, [](const auto& path) {
           return path_inside(path, user_cache_folder()).has_value();
         }) > 0) {
@@ -77,21 +79,31 @@ fs::path with_manylinux_tag(const Row& row, const fs::path& wheel, const AuditSu
 std::vector<RecordedWheel> finish_wheels(const Config& config, const Row& row,
                                          const std::vector<fs::path>& wheels, const Toolchain& toolchain,
                                          Progress& progress) {
-  std::vector<AuditSummary> audits = audit_in_toolchain(config, row, wheels, toolchain);
+  std::vector<WheelReport> reports = audit_in_toolchain(config, row, wheels, toolchain);
   bool has_changed = false;
-  for (size_t index = 0; index < wheels.size(); ++index) {
-    has_changed |= has_problem(audits[index], kBuildPath) &&
-                   remove_run_paths_into_cache(wheels[index], toolchain, progress);
+  for (const WheelReport& report : reports) {
+    has_changed |= remove_run_paths_into_cache(report, toolchain, progress);
   }
   if (has_changed) {
-    audits = audit_in_toolchain(config, row, wheels, toolchain);
+    reports = audit_in_toolchain(config, row, wheels, toolchain);
   }
+  const std::string native_flag =
+      CompileReport::read(Journal(LaunchSettings{.work = toolchain.work_folder}.folder())).native_cpu_flag;
   std::vector<RecordedWheel> finished;
-  for (size_t index = 0; index < wheels.size(); ++index) {
-    for (const Problem& problem : audits[index].problems) {
-      warn("{}: {}", wheels[index].filename().string(), problem.message);
+  for (WheelReport& report : reports) {
+    AuditSummary& audit = report.summary;
+    if (!native_flag.empty() && (!report.libraries.empty() || reports.size() == 1)) {
+      audit.problems.push_back(
+          {"native-cpu", Severity::warning,
+           fmt::format(
+               "its build passed {} to the compiler, so it may stop with an illegal instruction on any "
+               "other CPU; have the builder leave that flag out",
+               printable(native_flag))});
     }
-    finished.push_back(describe_wheel(with_manylinux_tag(row, wheels[index], audits[index]), audits[index]));
+    for (const Problem& problem : audit.problems) {
+      warn("{}: {}", report.file.filename().string(), problem.message);
+    }
+    finished.push_back(describe_wheel(with_manylinux_tag(row, report.file, audit), audit));
   }
   return finished;
 }

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "os/text.hpp"
+#include "wheel/members.hpp"
 #include "wheel/zip_reader.hpp"
 
 namespace wheelhouse {
@@ -11,22 +12,16 @@ namespace {
 
 bool is_for_users(const std::string& name) {
   return !name.empty() && !is_digit(name.front()) && is_made_of(name, "_") && !name.starts_with("__") &&
-         !is_one_of(name, {"test", "tests", "testing", "doc", "docs", "example", "examples", "benchmark",
-                           "benchmarks", "scripts", "tools", "setup", "conftest"});
+         !is_stray_name(name);
 }
 
 /// The parts of the module's name. None if the file is no package's __init__ and no top-level module.
 std::vector<std::string> module_of(const std::string& file) {
-  std::vector<std::string> parts = split(file, '/');
-  if (parts.size() > 2 && parts[0].ends_with(".data") && is_one_of(parts[1], {"purelib", "platlib"})) {
-    parts.erase(parts.begin(), parts.begin() + 2);
-  }
+  std::vector<std::string> parts = split(installed_path(file), '/');
   const std::string file_name = parts.back();
   parts.pop_back();
   const auto [stem, ending] = split_once(file_name, ".");
-  // A plain .so may as well be a library for ctypes or for torch.ops.load_library.
-  const bool is_module =
-      ending == "py" || ending == "abi3.so" || (ending.starts_with("cpython-") && ending.ends_with(".so"));
+  const bool is_module = ending == "py" || has_extension_suffix(file_name);
   if (!is_module || parts.empty() == (stem == "__init__")) {
     return {};
   }

@@ -10,6 +10,7 @@
 #include "os/console.hpp"
 #include "os/files.hpp"
 #include "os/text.hpp"
+#include "wheel/specifier.hpp"
 
 namespace wheelhouse {
 namespace {

@@ -84,11 +84,11 @@ std::vector<MatrixChoice> choose_target(const InitRequest& request) {
   return choices;
 }
 
-const char* manylinux_for(const std::string& cuda) {
+std::string manylinux_for(const std::string& cuda) {
   if (is_newer("12", cuda)) {
     return "false  # CUDA 11 does not take the compiler for that.";
   }
-  return is_newer("2.28", host_glibc()) ? R"("2_17")" : R"("2_28")";
+  return fmt::format(R"("{}")", replace_all(glibc_to_build_for(host_glibc()), ".", "_"));
 }
 
 std::string matrix_entry(const std::vector<MatrixChoice>& choices) {

@@ -158,12 +158,6 @@ std::optional<std::string> ProjectMetadata::requirement_against_torch(const std:
   return std::nullopt;
 }
 
-bool admits_python(const std::string& requires_python, const PythonVersion& python) {
-  // Rows name no micro version, and get a recent one: ">=3.10.4" admits 3.10, and so does "<=3.10".
-  return requires_python_admits(requires_python, Version::parse(python.text()).value()) ||
-         requires_python_admits(requires_python, Version::parse(python.text() + ".99").value());
-}
-
 bool is_python_project(const fs::path& folder) {
   return fs::is_regular_file(folder / "pyproject.toml") || fs::is_regular_file(folder / "setup.py");
 }

@@ -30,9 +30,6 @@ struct ProjectMetadata {
   std::optional<std::string> requirement_against_torch(const std::string& torch) const;
 };
 
-/// True where `requires_python` cannot be read.
-bool admits_python(const std::string& requires_python, const PythonVersion& python);
-
 bool is_python_project(const fs::path& folder);
 
 /// From pyproject.toml, PKG-INFO, setup.cfg and setup.py, of which the first to tell counts.

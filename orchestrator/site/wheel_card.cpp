@@ -79,6 +79,7 @@ void add_build_facts(View& card, const WheelOrigin& origin) {
   card["archs"] = if_any(join(archs, ", "));
   card["stack"] = built_with.empty() ? "any CUDA and torch" : join(built_with, ", ");
   card["glibc"] = origin.glibc.empty() ? "any" : origin.glibc + " or newer";
+  card["host"] = if_any(describe_host_needs(origin.host));
   card["commit"] = if_any(origin.commit);
   card["short_commit"] = origin.commit.substr(0, 12);
 }

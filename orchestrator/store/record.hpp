@@ -43,6 +43,9 @@ enum class InputCoverage {
   named_files = 2,
 };
 
+/// The CRC-32 of each file that a wheel installs, by its path from site-packages.
+using FileChecksums = std::map<std::string, uint32_t>;
+
 struct RecordedWheel {
   WheelName name;
   /// The release that holds it, which need not be the record's own. Empty until it is published.
@@ -55,6 +58,8 @@ struct RecordedWheel {
   std::string requires_python;
   std::string upload_time;
   AuditSummary audit;
+  /// Those nearest the top, which is where two packages meet. Older records have none.
+  FileChecksums files;
 };
 
 /// A build's wheels were installed through an index, and these modules imported.
@@ -101,6 +106,9 @@ std::vector<Stack> stacks_of(const Config& config);
 bool is_record_name(std::string_view file_name);
 /// As WheelName::package, without the cost of parsing the rest of the name.
 std::string package_of(std::string_view wheel_name);
+
+/// Without its .dist-info folder. What lands outside site-packages is under ".data/".
+FileChecksums installed_files(const fs::path& wheel);
 
 /// Measures a wheel for its record.
 RecordedWheel describe_wheel(const fs::path& wheel, AuditSummary audit);

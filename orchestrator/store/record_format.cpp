@@ -65,11 +65,13 @@ std::string read_sha256(const Json& object, const char* key) {
 }
 
 Json audit_to_json(const AuditSummary& audit) {
-  return {{"ok", audit.ok()},
-          {"gpu_archs", audit.gpu_archs},
-          {"ptx_archs", audit.ptx_archs},
-          {"glibc", text_or_null(audit.glibc)},
-          {"problems", collect(audit.problems, problem_json)}};
+  Json json = {{"ok", audit.ok()},
+               {"gpu_archs", audit.gpu_archs},
+               {"ptx_archs", audit.ptx_archs},
+               {"glibc", text_or_null(audit.glibc)},
+               {"problems", collect(audit.problems, problem_json)}};
+  add_host_needs(json, audit.host);
+  return json;
 }
 
 Problem problem_from_json(const Json& json) {
@@ -80,7 +82,7 @@ Problem problem_from_json(const Json& json) {
 AuditSummary audit_from_json(const Json& json) {
   return {read<std::vector<std::string>>(json, "gpu_archs"),
           read<std::vector<std::string>>(json, "ptx_archs"), read(json, "glibc"),
-          collect(field(json, "problems"), problem_from_json)};
+          collect(field(json, "problems"), problem_from_json), host_needs_in(json)};
 }
 
 Json wheel_to_json(const RecordedWheel& wheel) {
@@ -92,7 +94,8 @@ Json wheel_to_json(const RecordedWheel& wheel) {
           {"metadata_sha256", wheel.metadata_sha256},
           {"requires_python", text_or_null(wheel.requires_python)},
           {"upload_time", text_or_null(wheel.upload_time)},
-          {"audit", audit_to_json(wheel.audit)}};
+          {"audit", audit_to_json(wheel.audit)},
+          {"files", wheel.files}};
 }
 
 RecordedWheel wheel_from_json(const Json& json) {
@@ -104,7 +107,8 @@ RecordedWheel wheel_from_json(const Json& json) {
           .metadata_sha256 = read_sha256(json, "metadata_sha256"),
           .requires_python = read(json, "requires_python"),
           .upload_time = read(json, "upload_time"),
-          .audit = audit_from_json(field(json, "audit"))};
+          .audit = audit_from_json(field(json, "audit")),
+          .files = json.contains("files") ? read<FileChecksums>(json, "files") : FileChecksums()};
 }
 
 Stack stack_from_json(const Json& json) {

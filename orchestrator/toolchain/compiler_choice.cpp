@@ -59,7 +59,7 @@ std::string glibc_of_fetched_compiler(const Row& row, bool has_host_toolkit) {
                  : find_program("cc").has_value()) {
     return "";
   }
-  return is_newer("2.28", host_glibc()) ? "2.17" : "2.28";
+  return glibc_to_build_for(host_glibc());
 }
 
 }  // namespace wheelhouse

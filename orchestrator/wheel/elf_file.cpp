@@ -201,6 +201,16 @@ std::vector<ElfVersion> ElfFile::needed_versions() const {
   return versions;
 }
 
+std::vector<std::string_view> ElfFile::defined_versions() const {
+  std::vector<std::string_view> names;
+  for (const auto& [index, version] : versions_) {
+    if (version.library.empty()) {
+      names.push_back(version.name);
+    }
+  }
+  return names;
+}
+
 ElfSymbol ElfFile::symbol(int index) const {
   const auto entry = value_at<Elf64_Sym>(symbols_.bytes, index * sizeof(Elf64_Sym));
   if (ELF64_ST_BIND(entry.st_info) == STB_LOCAL) {

@@ -55,6 +55,7 @@ class ElfFile {
   /// RUNPATH and RPATH, each a colon-separated list.
   const std::vector<std::string_view>& run_paths() const { return run_paths_; }
   std::vector<ElfVersion> needed_versions() const;
+  std::vector<std::string_view> defined_versions() const;
   /// Empty if there is none.
   std::string_view section(std::string_view name) const;
   std::map<std::string_view, ElfSection> sections() const;

@@ -137,7 +137,17 @@ class CodeDetector {
   std::unique_ptr<ZSTD_DCtx, size_t (*)(ZSTD_DCtx*)> zstd_{ZSTD_createDCtx(), ZSTD_freeDCtx};
 };
 
-void count_entries(std::string_view entries, CodeDetector& detector, GpuCodeCounts& counts) {
+void note_versions(GpuCodeKind kind, const EntryHeader& entry, GpuContents& contents) {
+  const std::pair<unsigned, unsigned> version(entry.code_version >> 16, entry.code_version & 0xffff);
+  if (kind == GpuCodeKind::ptx) {
+    contents.ptx_version = std::max(contents.ptx_version, version);
+  }
+  // CUDA 12 writes version 8 of the cubin format only for the GPUs from sm_100 on.
+  contents.is_from_cuda_13 |=
+      kind == GpuCodeKind::ptx ? version.first >= 9 : version.second >= 8 && entry.arch < 100;
+}
+
+void count_entries(std::string_view entries, CodeDetector& detector, GpuContents& contents) {
   while (!entries.empty()) {
     const auto entry = value_at<EntryHeader>(entries, 0);
     if (entry.header_size < sizeof entry) {
@@ -150,12 +160,20 @@ void count_entries(std::string_view entries, CodeDetector& detector, GpuCodeCoun
     }
     const GpuCodeKind kind = entry.kind == kPtxKind ? GpuCodeKind::ptx : GpuCodeKind::cubin;
     if (const auto code = detector.code_in(kind, entry, payload)) {
-      ++counts[{kind, arch_of(entry.arch, suffix_of(entry, *code))}];
+      ++contents.counts[{kind, arch_of(entry.arch, suffix_of(entry, *code))}];
+      note_versions(kind, entry, contents);
     }
   }
 }
 
 }  // namespace
+
+std::string cuda_for_ptx(std::string_view version) {
+  const uint64_t major = parse_unsigned(split_once(version, ".").first).value_or(0);
+  const uint64_t minor = parse_unsigned(split_once(version, ".").second).value_or(0);
+  // They count in step from PTX 7.0 and CUDA 11.0, except that CUDA 12.6 brought no new PTX.
+  return major < 7 ? "" : fmt::format("{}.{}", major + 4, major == 8 && minor > 5 ? minor + 1 : minor);
+}
 
 bool is_fatbin(std::string_view first_bytes) {
   return first_bytes.size() >= sizeof kFatbinMagic && value_at<uint32_t>(first_bytes, 0) == kFatbinMagic;
@@ -166,8 +184,8 @@ bool is_cubin(std::string_view first_bytes) {
          value_at<Elf64_Ehdr>(first_bytes, 0).e_machine == EM_CUDA;
 }
 
-GpuCodeCounts read_fatbins(std::string_view bytes) {
-  GpuCodeCounts counts;
+GpuContents read_fatbins(std::string_view bytes) {
+  GpuContents contents;
   CodeDetector detector(bytes.size());
   // Linkers pad between containers with zeros.
   for (size_t offset = 0; (offset = bytes.find_first_not_of('\0', offset)) != std::string_view::npos;) {
@@ -175,13 +193,13 @@ GpuCodeCounts read_fatbins(std::string_view bytes) {
     if (container.magic != kFatbinMagic || container.header_size < sizeof container) {
       throw Error("its GPU code is damaged at offset {}", offset);
     }
-    count_entries(slice(bytes, offset + container.header_size, container.entries_size), detector, counts);
+    count_entries(slice(bytes, offset + container.header_size, container.entries_size), detector, contents);
     offset += container.header_size + container.entries_size;
   }
-  return counts;
+  return contents;
 }
 
-GpuCodeCounts read_cubin(std::string_view bytes) {
+GpuContents read_cubin(std::string_view bytes) {
   const auto header = value_at<Elf64_Ehdr>(bytes, 0);
   slice(bytes, header.e_shoff, uint64_t{header.e_shnum} * header.e_shentsize);
   if (!shows_code(GpuCodeKind::cubin, bytes)) {
@@ -189,13 +207,13 @@ GpuCodeCounts read_cubin(std::string_view bytes) {
   }
   if (is_older_cubin(bytes)) {
     const char suffix = is_older_arch_specific_cubin(bytes) ? 'a' : '\0';
-    return {{{GpuCodeKind::cubin, arch_of(header.e_flags & 0xff, suffix)}, 1}};
+    return {.counts = {{{GpuCodeKind::cubin, arch_of(header.e_flags & 0xff, suffix)}, 1}}};
   }
   // Later ones have the suffix only in the note that holds ptxas's options.
   const uint32_t number = (header.e_flags >> 8) & 0xff;
   const std::string_view after = split_once(bytes, fmt::format("-arch sm_{}", number)).second;
   const char suffix = after.starts_with('a') || after.starts_with('f') ? after.front() : '\0';
-  return {{{GpuCodeKind::cubin, arch_of(number, suffix)}, 1}};
+  return {.counts = {{{GpuCodeKind::cubin, arch_of(number, suffix)}, 1}}, .is_from_cuda_13 = number < 100};
 }
 
 }  // namespace wheelhouse

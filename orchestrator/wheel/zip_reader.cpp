@@ -97,8 +97,11 @@ ZipReader::ZipReader(fs::path path) : path_(std::move(path)), archive_(open_zip_
     if (zip_stat_index(archive_.get(), index, ZIP_FL_ENC_RAW, &status) != 0) {
       throw Error("{}: member {}: {}", path_.string(), index, zip_strerror(archive_.get()));
     }
+    // The upper half is the file's mode.
+    zip_uint32_t attributes = 0;
+    zip_file_get_external_attributes(archive_.get(), index, 0, nullptr, &attributes);
     members_.push_back({status.name, index, status.size, status.comp_size, status.crc,
-                        status.comp_method == ZIP_CM_DEFLATE});
+                        status.comp_method == ZIP_CM_DEFLATE, ((attributes >> 16) & 0111) != 0});
   }
   require_sane_sizes();
 }
@@ -155,13 +158,17 @@ std::string ZipReader::read(std::string_view name) const {
   if (member == nullptr) {
     throw Error("{}: {} is missing", path_.string(), name);
   }
-  if (member->size > kLargestTextMember) {
-    throw Error("{}: {} has {} bytes; the limit is {}", path_.string(), name, member->size,
+  return read(*member);
+}
+
+std::string ZipReader::read(const ZipMember& member) const {
+  if (member.size > kLargestTextMember) {
+    throw Error("{}: {} has {} bytes; the limit is {}", path_.string(), member.name, member.size,
                 kLargestTextMember);
   }
   std::string bytes;
-  bytes.reserve(member->size);
-  stream(*member, [&](std::string_view piece) { bytes += piece; });
+  bytes.reserve(member.size);
+  stream(member, [&](std::string_view piece) { bytes += piece; });
   return bytes;
 }
 

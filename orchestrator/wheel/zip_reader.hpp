@@ -17,6 +17,7 @@ struct ZipMember {
   uint64_t compressed_size = 0;
   uint32_t crc = 0;
   bool is_deflated = false;
+  bool is_executable = false;
 
   bool is_folder() const { return name.ends_with('/'); }
 };
@@ -36,6 +37,7 @@ class ZipReader {
   void stream(const ZipMember& member, const ByteSink& sink) const;
   /// A whole member, which must exist and be of a size that is sane for text.
   std::string read(std::string_view name) const;
+  std::string read(const ZipMember& member) const;
 
  private:
   void require_sane_sizes() const;

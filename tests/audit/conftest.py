@@ -2,6 +2,7 @@ import json
 
 import pytest
 from support.binaries import LINUX
+from support.installing import here  # noqa: F401
 from support.wheels import make_wheel
 
 

@@ -1,7 +1,7 @@
 """The audit as `build` and `publish` run it."""
 
 import pytest
-from support.binaries import LINUX, compile_cuda, compile_library
+from support.binaries import LINUX, compile_cuda, compile_library, find_nvcc
 from support.repository import OTHER_ARCH, target
 from support.wheels import make_wheel
 
@@ -55,6 +55,21 @@ def test_a_row_with_a_gpu_list_needs_kernels(repository, builds, tmp_path):
     assert "no GPU kernels at all" in repository.run("up", status=1).stderr
     repository.change(verify_wheel_archs=False)
     repository.run("up")
+
+
+def test_a_cuda_row_without_a_gpu_list_or_kernels_gets_a_warning(repository, tmp_path):
+    find_nvcc()
+    needs = "Requires-Dist: nvidia-nccl-cu12\nRequires-Dist: nvidia-cudnn-cu13\n"
+    wheel = make_wheel(tmp_path, version="1.0+cu128", metadata=needs)
+    repository.run.write("build_scripts/plain.sh", f"cp {wheel} dist/\n")
+    repository.change(requires_cuda=True, imports=[])
+    warnings = repository.run("up").stderr
+    assert "it has no GPU kernels, though its component requires CUDA" in warnings
+    assert "`nvidia-nccl-cu12`, which is for another CUDA" in warnings
+    recorded = repository.records()[0]["wheels"][0]["audit"]["problems"]
+    assert [problem["code"] for problem in recorded] == ["wrong-label", "wrong-requirement", "no-gpu-code"]
+    repository.change(verify_wheel_archs=False)
+    assert "no GPU kernels" not in repository.run("build", "--force").stderr
 
 
 def test_one_wheel_s_kernels_serve_the_row_and_a_library_can_be_exempt(repository, builds, tmp_path):

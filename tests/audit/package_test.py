@@ -82,7 +82,8 @@ def test_an_unusable_option_is_named(wheelhouse, tmp_path, option, value, status
     ],
 )
 def test_a_change_after_the_build(audit, tmp_path, edit, code, words):
-    assert words in audit(rewritten(make_wheel(tmp_path), edit), error=code)["text"]
+    wheel = make_wheel(tmp_path, metadata="Requires-Dist: other\n")
+    assert words in audit(rewritten(wheel, edit), error=code)["text"]
 
 
 def test_stronger_hashes_folders_zip64_and_other_methods_are_fine(audit, tmp_path):
@@ -112,8 +113,18 @@ def test_a_renamed_wheel(audit, tmp_path, name, code):
     audit(make_wheel(tmp_path).rename(tmp_path / name), error=code)
 
 
+def test_a_wheel_that_was_only_renamed_to_manylinux(audit, tmp_path):
+    def renamed(tag):
+        wheel = make_wheel(tmp_path, tag="py3-none-linux_x86_64")
+        return wheel.rename(tmp_path / f"demo-1.0-{tag}.whl")
+
+    audit(renamed("py3-none-manylinux_2_28_x86_64"), warning="tag-mismatch")
+    audit(renamed("py3-none-manylinux_2_28_aarch64"), error="tag-mismatch")
+    audit(renamed("cp311-abi3-manylinux_2_28_x86_64"), error="tag-mismatch")
+
+
 def test_a_future_wheel_format(audit):
-    audit({f"{INFO}/WHEEL": f"Wheel-Version: 2.0\nTag: {LINUX}\n"}, error="wheel-version")
+    audit({MODULE: "", f"{INFO}/WHEEL": f"Wheel-Version: 2.0\nTag: {LINUX}\n"}, error="wheel-version")
 
 
 @pytest.mark.parametrize("name", ["../x.py", "/etc/x", "a/../../x", "a\\..\\..\\x", "demo-1.0.data/other/x"])

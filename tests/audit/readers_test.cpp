@@ -114,7 +114,7 @@ TEST(Fatbin, CountsCodeAndNotStubsWhateverThePaddingAndCompression) {
         ++expected[{GpuCodeKind::cubin, {major, 0}}];
       }
     }
-    EXPECT_EQ(read_fatbins(bytes), expected) << seed;
+    EXPECT_EQ(read_fatbins(bytes).counts, expected) << seed;
   }
 }
 

@@ -96,7 +96,7 @@ def test_weak_symbols_the_driver_and_the_wheel_s_own_libraries(audit, tmp_path, 
     defining(tmp_path, "cuInit", "libcuda.so.1")
     audit(calling(tmp_path, "cuInit", "-l:libcuda.so.1"), *nothing)
     core = {"demo/libcore.so": defining(tmp_path, "core", "libcore.so")}
-    audit(calling(tmp_path, "core", "-lcore") | core, *nothing)
+    audit(calling(tmp_path, "core", "-lcore", "-Wl,-rpath,$ORIGIN/demo") | core, *nothing)
     audit(calling(tmp_path, "cudaMalloc"), *nothing, error="undefined-symbol")
 
 

@@ -36,6 +36,6 @@ def run(scratch: Path) -> list[Target]:
     for name, timing in (("wheelhouse audit", ours), ("auditwheel show", rival)):
         print(f"{name:18} {timing.wall:.2f} s ({timing.cpu:.2f} CPU seconds)")
     return [
-        Target("the audit's time over auditwheel's", ours.wall / rival.wall, 0.75),
+        Target("the audit's time over auditwheel's", ours.wall / rival.wall, 0.6),
         Target("its heap in MiB", use_of(audit).heap_mib, 128),
     ]

@@ -2,14 +2,27 @@
 
 #include <iostream>
 
+#include "os/error.hpp"
 #include "os/text.hpp"
 #include "wheel/name.hpp"
+#include "wheel/requirement.hpp"
 
 namespace wheelhouse {
 namespace {
 
-/// Two versions with a tab between them, or a wheel's file name.
+std::string describe_requirement(std::string_view text) try {
+  const Requirement requirement = Requirement::parse(text);
+  const MarkerValues values = {{"python_version", "3.11"}, {"sys_platform", "linux"}, {"extra", ""}};
+  return fmt::format("{} {}", requirement.name, requirement.certainly_applies(values));
+} catch (const Error&) {
+  return "-";
+}
+
+/// A requirement after a colon, two versions with a tab between them, or a wheel's file name.
 std::string describe(std::string_view line) {
+  if (line.starts_with(':')) {
+    return describe_requirement(line.substr(1));
+  }
   if (contains(line, "\t")) {
     const auto left = Version::parse(split_once(line, "\t").first);
     const auto right = Version::parse(split_once(line, "\t").second);

@@ -1,11 +1,12 @@
-"""Versions and wheel names against Python's `packaging`, on generated cases."""
+"""Versions, wheel names and requirements against Python's `packaging`, on generated cases."""
 
 import random
 import re
 import subprocess
 
 import pytest
-from packaging.utils import parse_wheel_filename
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name, parse_wheel_filename
 from packaging.version import Version
 from support.program import PROGRAM
 
@@ -66,6 +67,34 @@ class Cases(random.Random):
         ]
         return self.mistyped("-".join(filter(None, fields)) + ".whl")
 
+    def specifier(self):
+        version = self.choice(["".join(self.version_parts()), self.pick("1|1.0|2.4.1")])
+        return self.pick("==|==|!=|~=|<|<=|>|>=|>=") + self.pick("|| ") + version + self.pick("||||||.*")
+
+    def marker(self, depth=0):
+        if depth < 3 and self.random() < 0.4:
+            text = self.marker(depth + 1) + self.pick(" and | or ") + self.marker(depth + 1)
+            return self.choice([text, f"({text})"])
+        return self.choice(
+            [
+                "python_version" + self.pick("<| >= |==|!=| ~= ") + self.pick("'3.9'|'3.11'|'3.12'"),
+                "sys_platform" + self.pick("==| != | in | not in ") + self.pick('"linux"|"win32"'),
+                "extra == 'dev'",
+            ]
+        )
+
+    def requirement(self):
+        specifiers = self.pick(",|, ").join(self.specifier() for _ in range(self.randint(0, 2)))
+        text = (
+            self.pick("a|Flash_Attn|zope.interface")
+            + self.maybe(self.pick("[]|[a]| [a, b-c]"))
+            + self.choice([specifiers, specifiers, f" ({specifiers})", " @ https://example.invalid/a.zip "])
+            + self.maybe(self.pick(";|; | ; "), self.marker())
+        )
+        # A slip inside a quoted value changes no grammar.
+        head = re.split("['\"]", text)[0]
+        return self.mistyped(head) + text[len(head) :]
+
 
 def ours(lines):
     if not DESCRIBE.exists():
@@ -100,6 +129,16 @@ def describe_name(text):
     return " ".join([package, str(version), ":".join(map(str, build)), ",".join(sorted(map(str, tags)))])
 
 
+def describe_requirement(text):
+    try:
+        requirement = Requirement(text)
+    except ValueError:
+        return "-"
+    values = {"python_version": "3.11", "sys_platform": "linux", "extra": ""}
+    applies = requirement.marker is None or requirement.marker.evaluate(values)
+    return f"{canonicalize_name(requirement.name)} {str(applies).lower()}"
+
+
 def differences(cases, found, expected):
     return [each for each in zip(cases, found, expected, strict=True) if each[1] != each[2]][:10]
 
@@ -120,3 +159,12 @@ def test_wheel_names_are_read_alike(count):
     expected = list(map(describe_name, names))
     assert differences(names, ours(names), expected) == []
     assert count / 20 < expected.count("-") < count / 2
+
+
+@pytest.mark.parametrize("count", [5_000, pytest.param(300_000, marks=pytest.mark.full)])
+def test_requirements_are_refused_and_their_markers_judged_alike(count):
+    cases = Cases(count)
+    lines = [cases.requirement() for _ in range(count)]
+    expected = list(map(describe_requirement, lines))
+    assert differences(lines, ours(":" + line for line in lines), expected) == []
+    assert all(sum(line.endswith(end) for line in expected) > count / 20 for end in ("-", "true", "false"))

@@ -8,6 +8,7 @@
 #include <string_view>
 
 #include "wheel/elf_file.hpp"
+#include "wheel/elf_segments.hpp"
 #include "wheel/fatbin.hpp"
 #include "wheel/record_file.hpp"
 #include "wheel/zip_reader.hpp"
@@ -38,7 +39,8 @@ inline size_t zip(std::string_view bytes) {
 
 inline size_t fatbin(std::string_view bytes) {
   size_t total = 0;
-  for (const auto& [code, count] : is_cubin(bytes) ? read_cubin(bytes) : read_fatbins(bytes)) {
+  const GpuContents contents = is_cubin(bytes) ? read_cubin(bytes) : read_fatbins(bytes);
+  for (const auto& [code, count] : contents.counts) {
     require(code.runs_on(code.arch));
     total += count;
   }
@@ -51,6 +53,7 @@ inline size_t elf(std::string_view bytes) {
   };
   elf_machine(bytes);
   const ElfFile file(bytes);
+  require_inside(ElfSegments::read(bytes).interpreter);
   require_inside(file.soname());
   require_inside(file.section(".nv_fatbin"));
   std::ranges::for_each(file.needed(), require_inside);

@@ -136,3 +136,37 @@ def test_a_terminal_shows_files_and_a_clock_that_runs_while_the_builder_is_silen
 def test_common_sh_converts_gpu_lists_for_cmake(gpus, expected):
     script = f"source {ROOT}/build_scripts/common.sh; TORCH_CUDA_ARCH_LIST='{gpus}'; arch_list_for_cmake"
     assert subprocess.check_output(["bash", "-c", script], text=True) == expected + "\n"
+
+
+@pytest.mark.parametrize(
+    ("typed", "given"),
+    [("8.0,9.0", "8.0;9.0"), ("90", "9.0"), ("9.0+ptx", "9.0+PTX"), ("8.0; 9.0;", "8.0;9.0")],
+)
+def test_a_gpu_list_reaches_torch_in_a_form_that_it_takes(builds, typed, given):
+    builds.builder('echo "error: [$TORCH_CUDA_ARCH_LIST]"; exit 1', torch_cuda_arch_list=typed)
+    assert f"error: [{given}]" in builds.build(status=1).stderr
+
+
+@pytest.mark.skipif(ARCH != "x86_64", reason="other CPUs reach further")
+def test_a_link_that_is_too_large_is_quoted(builds):
+    source = "static char a[1UL << 31], b[1UL << 31]; char* f(int i) { return i ? a : b; }"
+    noise = "seq 60; echo 'RuntimeError: Error compiling objects for extension'; exit 1"
+    builds.builder(f"echo '{source}' > big.c; gcc -shared -fPIC big.c -o big.so || {{ {noise}; }}")
+    errors = builds.build(status=1).stderr
+    assert "relocation truncated to fit: R_X86_64_PC32" in errors
+    assert "within 2 GiB" in errors
+
+
+@pytest.mark.parametrize(
+    ("call", "warns"),
+    [
+        ("gcc -march=native -shared a.c -o a.so", True),
+        ("c++ -march=native -c a.c -o a.o", True),
+        ("gcc -march=native -E a.c; cp a.c conftest.c; gcc -march=native -c conftest.c; gcc -c a.c", False),
+    ],
+)
+def test_code_for_this_very_cpu_is_a_warning(builds, call, warns):
+    builds.builder(f"echo 'int x;' > a.c; {call}")
+    assert ("its build passed -march=native to the compiler" in builds.run("up").stderr) == warns
+    recorded = builds.records()[0]["wheels"][0]["audit"]["problems"]
+    assert [problem["code"] for problem in recorded] == ["native-cpu"] * warns

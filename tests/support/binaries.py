@@ -11,6 +11,7 @@ import pytest
 
 LINUX = f"py3-none-linux_{platform.machine()}"
 KERNEL = "__global__ void kernel(int* out) { *out = 1; }\n"
+LFS_POINTER = f"version https://git-lfs.github.com/spec/v1\noid sha256:{'0' * 64}\nsize 12345\n"
 NVIDIA_TOOLS = Path(sysconfig.get_path("platlib")) / "nvidia/cu13/bin"
 
 
