@@ -2,6 +2,7 @@
 
 #include "cli/store_option.hpp"
 #include "config/load.hpp"
+#include "index/conflicts.hpp"
 #include "index/store_listing.hpp"
 #include "jobs/resolver.hpp"
 #include "os/console.hpp"
@@ -57,14 +58,19 @@ Action declare_verify(Options& options) {
     }
     const std::vector<std::string> missing = rows_without_wheels(config, catalog);
     const std::vector<std::string> unrecorded = unrecorded_wheels(catalog);
+    const std::vector<std::string> conflicts = find_conflicts(config, *store, catalog, FileLists::whole);
     const bool ok = problems.empty() && (!complete || missing.empty());
 
     if (as_json) {
       print_json(indented_json({{"ok", ok},
                                 {"problems", problems},
                                 {"rows_without_wheels", missing},
-                                {"unrecorded_wheels", unrecorded}}));
+                                {"unrecorded_wheels", unrecorded},
+                                {"warnings", conflicts}}));
     } else {
+      for (const std::string& conflict : conflicts) {
+        warn(conflict);
+      }
       print_each("problem", problems);
       print_each("no wheel", missing);
       print_each("no record, so not indexed", unrecorded);

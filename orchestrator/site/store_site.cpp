@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "index/conflicts.hpp"
 #include "index/store_listing.hpp"
 #include "os/console.hpp"
 #include "os/files.hpp"
@@ -50,6 +51,9 @@ void write_store_site(const std::optional<Config>& config, Store& store, const f
     write_site(listing, folder, url.empty() ? settings.site_url : url, coverage_of(settings, catalog));
     // Someone may have published, and written a newer site than ours, since we read the store.
     if (count_assets(store.list_releases()) == count_assets(catalog.releases())) {
+      for (const std::string& conflict : find_conflicts(settings, store, catalog, FileLists::recorded)) {
+        warn(conflict);
+      }
       print_result("indexed {} in {}", count_of(count_wheels(listing), "wheel"), display_path(folder));
       return;
     }
