@@ -7,6 +7,7 @@
 #include "os/files.hpp"
 #include "os/temporary_folder.hpp"
 #include "os/text.hpp"
+#include "wheel/specifier.hpp"
 
 namespace wheelhouse {
 namespace {
