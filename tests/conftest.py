@@ -6,7 +6,8 @@ from support.github import GitHub, clock
 from support.preload import compile_library
 from support.program import Program
 from support.repository import Repository
-from support.stores import GitHubRepository
+from support.s3 import Bucket, Minio
+from support.stores import GitHubRepository, S3Repository
 
 
 def pytest_addoption(parser):
@@ -28,7 +29,7 @@ def wheelhouse(tmp_path):
     folder = tmp_path / "repository"
     folder.mkdir()
     environment = {
-        name: value for name, value in os.environ.items() if not name.startswith(("GITHUB_", "GH_"))
+        name: value for name, value in os.environ.items() if not name.startswith(("GITHUB_", "GH_", "AWS_"))
     }
     environment["WHEELHOUSE_CACHE_DIR"] = str(tmp_path / "cache")
     environment["RATTLER_CACHE_DIR"] = str(DOWNLOADS)
@@ -45,6 +46,8 @@ def repository(wheelhouse, store_kind, request):
     """A repository with one component, `demo`, which follows the branch `main`."""
     if store_kind == "github":
         return GitHubRepository(wheelhouse, request.getfixturevalue("github"))
+    if store_kind == "s3":
+        return S3Repository(wheelhouse, request.getfixturevalue("bucket"))
     return Repository(wheelhouse)
 
 
@@ -60,3 +63,19 @@ def github(wheelhouse, sleep_skipper, tmp_path):
         stand_in.clock = clock.SkippingClock(sleep_skipper, tmp_path / "skipped-time")
         wheelhouse.environment.update(stand_in.environment | stand_in.clock.environment)
         yield stand_in
+
+
+@pytest.fixture(scope="session")
+def minio(tmp_path_factory):
+    if obstacle := Minio.obstacle():
+        pytest.skip(obstacle)
+    with Minio(tmp_path_factory.mktemp("minio")) as server:
+        yield server
+
+
+@pytest.fixture
+def bucket(wheelhouse, minio, tmp_path):
+    """An empty, private bucket of a real S3 server. The program has its address and keys."""
+    with Bucket(minio) as new:
+        wheelhouse.environment |= new.environment(tmp_path)
+        yield new

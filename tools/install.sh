@@ -50,14 +50,19 @@ install_python_tools() {
   cp "$list" "$installed"
 }
 
+# usage: install_conda_program PACKAGE VERSION [PROGRAM]
 # Installs a program from conda-forge, with the client that wheelhouse itself uses. The Python packages of these
 # programs would download them from GitHub. conda-forge may lack them for another CPU; their tests then skip.
 install_conda_program() {
-  local name="$1" folder="$PWD/build/$1-$2"
+  local name="${3:-$1}" folder="$PWD/build/$1-$2"
   [[ "$(uname -m)" == x86_64 && "$(readlink "$TOOLS/$name")" != "$folder/bin/$name" ]] || return 0
   echo "dev: installing $name $2 into build/" >&2
-  "$TOOLS/python" orchestrator/host/conda_client.py "$folder" build/conda-downloads "$name=$2" >/dev/null
+  "$TOOLS/python" orchestrator/host/conda_client.py "$folder" build/conda-downloads "$1=$2" >/dev/null
   ln -sfn "$folder/bin/$name" "$TOOLS/$name"
+}
+
+install_s3_server() {
+  install_conda_program minio-server 2025.01.20.14.49.07 minio
 }
 
 # Ubuntu has Chromium only as a snap. There the tests take a Chrome or Chromium on PATH, or skip.

@@ -2,7 +2,7 @@ name: (part) Component # Plans, builds and publishes the rows of one component.
 on:
   workflow_call:
     inputs: {job: {type: string, required: true}, program: {type: string, required: true}}
-    secrets: {proxy: {required: false}}
+    secrets: {proxy: {required: false}<<declared_keys>>}
 permissions: {contents: read}
 env: {JOB: "${{ inputs.job }}"}
 jobs:
@@ -22,7 +22,7 @@ jobs:
       - <<parts/unpack.txt>>
       - id: plan
         run: <<wheelhouse>> ci-rows "$JOB"
-        <<parts/token.txt>>
+        <<reader>>
 
   rows:
     name: ${{ matrix.row.id }}
@@ -43,7 +43,7 @@ jobs:
     if: ${{ !cancelled() && fromJSON(inputs.job).publishes && needs.plan.outputs.commit }}
     runs-on: ubuntu-24.04
     timeout-minutes: 180
-    permissions: {contents: write} # It runs none of a wheel's code.
+    permissions: <<to_publish>> # It runs none of a wheel's code.
     steps:
       - uses: <<actions/checkout>>
         with: {ref: "${{ needs.plan.outputs.commit }}", persist-credentials: false}
@@ -53,4 +53,4 @@ jobs:
       - uses: <<actions/download-artifact>>
         with: {pattern: "wheels@${{ fromJSON(inputs.job).component }}@*", merge-multiple: true, path: "${{ runner.temp }}/built"}
       - run: <<wheelhouse>> ci-publish "$JOB" --from "$RUNNER_TEMP/built"
-        <<parts/token.txt>>
+        <<writer>>

@@ -2,7 +2,7 @@ name: (part) Row # Third-party code runs here and nowhere else, so the token can
 on:
   workflow_call:
     inputs: {row: {type: string, required: true}, commit: {type: string, required: true}}
-    secrets: {proxy: {required: false}}
+    secrets: {proxy: {required: false}<<declared_read_keys>>}
 permissions: {contents: read}
 env: {ROW: "${{ inputs.row }}"}
 jobs:
@@ -31,7 +31,7 @@ jobs:
         with: {pattern: "${{ steps.row.outputs.earlier }}", path: "${{ runner.temp }}/earlier"}
       - id: build
         run: <<wheelhouse>> ci-build "$ROW" "$GITHUB_JOB$SHARD"
-        <<sibling_token>>
+        <<builder>>
         continue-on-error: ${{ env.ACT == 'true' }} # Unlike GitHub, act ends a run when a called workflow fails.
       - uses: <<actions/upload-artifact>>
         if: ${{ always() && steps.build.outputs.result }} # The wheels, or else the log, even at the time limit.

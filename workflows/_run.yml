@@ -2,7 +2,7 @@ name: (part) Run # Gets wheelhouse, builds the components, and deploys the index
 on:
   workflow_call:
     inputs: {task: {type: string, required: true}, component: {type: string, default: all}}
-    secrets: {proxy: {required: false}}
+    secrets: {proxy: {required: false}<<declared_keys>>}
 permissions: {contents: read}
 jobs:
   start:
@@ -33,19 +33,12 @@ jobs:
     runs-on: ubuntu-24.04
     timeout-minutes: 90
     concurrency: pages # A newer job takes the place of one that waits. Each lists all there is.
-    permissions: {contents: write, pages: write, id-token: write}
-    environment: {name: github-pages, url: "${{ steps.deploy.outputs.page_url }}"}
+    permissions: <<to_deploy>>
+    <<pages_environment>>
     steps:
       - uses: <<actions/checkout>>
         with: {ref: <<branch>>, persist-credentials: false}
       - uses: <<actions/download-artifact>>
         with: {artifact-ids: "${{ needs.start.outputs.program }}", path: "${{ runner.temp }}"}
       - <<parts/unpack.txt>>
-      - run: <<wheelhouse>> index --store "github:$GITHUB_REPOSITORY" --out "$RUNNER_TEMP/site"
-        <<parts/token.txt>>
-      - id: site
-        uses: <<actions/upload-pages-artifact>>
-        with: {name: "site-${{ github.run_attempt }}", path: "${{ runner.temp }}/site", retention-days: 14}
-      - id: deploy
-        run: wheelhouse ci-deploy "$ARTIFACT"
-        env: {GITHUB_TOKEN: "${{ github.token }}", ARTIFACT: "${{ steps.site.outputs.artifact_id }}"}
+      <<index_steps>>

@@ -14,5 +14,5 @@ jobs:
       <<get_program>>
       - <<parts/unpack.txt>>
       - run: <<wheelhouse>> ci-review
-        <<parts/token.txt>>
+        <<reviewer>>
       - <<parts/check.txt>>

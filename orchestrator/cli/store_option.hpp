@@ -30,8 +30,8 @@ struct StoreOption {
   }
 };
 
-inline const StoreOption& declare_store(Options& options,
-                                        const std::string& help = "A folder, or github:OWNER/NAME") {
+inline const StoreOption& declare_store(
+    Options& options, const std::string& help = "A folder, github:OWNER/NAME or s3://BUCKET/PREFIX") {
   auto& store = options.keep<StoreOption>();
   options.option("--store", "STORE", &store.location, help + " (default: .wheelhouse/store)");
   return store;

@@ -9,7 +9,9 @@ namespace {
 
 Action declare_up(Options& options) {
   const auto& store_option = declare_store(options);
-  const auto& out = options.text("--out", "DIR", "Where the site goes (default: .wheelhouse/site)");
+  const auto& out =
+      options.text("--out", "URL_OR_DIR",
+                   "Where the site goes: a folder, or s3://BUCKET/PREFIX (default: .wheelhouse/site)");
   const auto& filter = declare_row_filter(options);
   options.example("", "Bring the store and the site up to date");
   options.example("--component demo", "Build only one component");
@@ -17,7 +19,8 @@ Action declare_up(Options& options) {
   return [&](const GlobalOptions& global) {
     const Config config = load_config(global.config_file());
     const std::unique_ptr<Store> store = store_option.open(config);
-    const fs::path site = out.empty() ? config.state_folder() / "site" : fs::path(out);
+    const StoreUrl site =
+        out.empty() ? StoreUrl{.place = config.state_folder() / "site"} : StoreUrl::parse_site(out);
     Pipeline pipeline(config, *store);
     pipeline.update(select_rows(config, filter), [&] { write_store_site(config, *store, site); });
     pipeline.finish();

@@ -13,8 +13,10 @@
 namespace wheelhouse {
 namespace {
 
-std::unique_ptr<Store> open_releases(const Config& config) {
-  return open_store(StoreUrl::parse("github:" + job_variable("GITHUB_REPOSITORY")), config);
+std::unique_ptr<Store> open_runs_store(const Config& config) {
+  const std::string& bucket = config.github.store;
+  return open_store(StoreUrl::parse(bucket.empty() ? "github:" + job_variable("GITHUB_REPOSITORY") : bucket),
+                    config);
 }
 
 const std::string& required_text(Options& options, const std::string& name, const std::string& placeholder,
@@ -64,7 +66,7 @@ Action declare_rows(Options& options) {
   return [&](const GlobalOptions& global) {
     const Config config = load_config(global.config_file());
     const ComponentJob job = ComponentJob::parse(json);
-    const std::unique_ptr<Store> store = open_releases(config);
+    const std::unique_ptr<Store> store = open_runs_store(config);
     Pipeline pipeline(config, *store);
     const std::vector<Row> rows = job.rows(config);
     const std::vector<Step>& steps = job.publishes ? pipeline.plan(rows) : pipeline.plan_afresh(rows);
@@ -98,8 +100,8 @@ Action declare_prepare(Options& options) {
 }
 
 Action declare_build(Options& options) {
-  return declare_row_step(options,
-                          [](const RowJob& job, const Config& config) { job.build(*open_releases(config)); });
+  return declare_row_step(
+      options, [](const RowJob& job, const Config& config) { job.build(*open_runs_store(config)); });
 }
 
 Action declare_publish(Options& options) {
@@ -110,7 +112,7 @@ Action declare_publish(Options& options) {
   return [&](const GlobalOptions& global) {
     const Config config = load_config(global.config_file());
     const ComponentJob job = ComponentJob::parse(json);
-    const std::unique_ptr<Store> store = open_releases(config);
+    const std::unique_ptr<Store> store = open_runs_store(config);
     Pipeline pipeline(config, *store);
     pipeline.publish(job.rows(config), from, true);
     pipeline.finish();
@@ -140,7 +142,7 @@ Action declare_review(Options& options) {
   return [](const GlobalOptions& global) {
     const Event event = Event::read();
     const Config config = load_config(global.config_file());
-    const std::unique_ptr<Store> store = open_releases(config);
+    const std::unique_ptr<Store> store = open_runs_store(config);
     Pipeline pipeline(config, *store);
     const std::string report = markdown_report(pipeline.plan(all_rows(config)), store->name());
     pipeline.finish();

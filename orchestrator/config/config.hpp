@@ -121,6 +121,9 @@ struct GitHubSettings {
   std::string proxy_secret;
   /// A script of this repository. Empty if not set.
   std::string runner_setup;
+  /// Both are s3://BUCKET/PREFIX, or both are empty for the releases and Pages.
+  std::string store;
+  std::string site;
 };
 
 struct YamlDocument;

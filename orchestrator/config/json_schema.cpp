@@ -46,6 +46,7 @@ constexpr std::string_view kValueKinds = R"json({
   "git_ref": {"allOf": [{"$ref": "#/definitions/remote"}], "pattern": "^\\s*[^ \\\\?*\\[~^:]+\\s*$"},
   "secret_name": {"type": ["string", "boolean"],
     "pattern": "^\\s*(?![Gg][Ii][Tt][Hh][Uu][Bb]_)[A-Za-z_]\\w*\\s*$"},
+  "bucket": {"type": "string", "pattern": "^\\s*s3://[0-9A-Za-z][\\w./-]*\\s*$"},
   "site_url": {"type": "string", "pattern": "^\\s*(https?|file)://[\\w%+./:\\[\\]~-]+\\s*$"},
   "torch_index": {"type": "string", "pattern": "^(?=.*://)([^{}]|\\{cuda\\})*$"},
   "environment": {"type": ["object", "array"], "maxItems": 0,

@@ -30,6 +30,14 @@ std::string secret_name(const std::string& text) {
   return text;
 }
 
+std::string bucket(const std::string& text) {
+  const auto [scheme, place] = split_once(text, "://");
+  if (scheme != "s3" || place.empty() || !is_alphanumeric(place.front()) || !is_made_of(place, "._-/")) {
+    throw Error("write s3://BUCKET/PREFIX, with only letters, digits and . _ - /");
+  }
+  return text;
+}
+
 void read_hashes(const Fields& program, GitHubSettings& settings) {
   const YamlNode* hashes = program.find("sha256");
   if (hashes == nullptr) {
@@ -66,6 +74,11 @@ GitHubSettings read_github_settings(const Fields& top) {
   github.read("proxy_secret", settings.proxy_secret, secret_name);
   github.read("runner_setup", settings.runner_setup,
               [](const std::string& text) { return without_expression(values::inner_path(text)); });
+  github.read("store", settings.store, bucket);
+  github.read("site", settings.site, bucket);
+  if (settings.store.empty() != settings.site.empty()) {
+    github.require(settings.store.empty() ? "store" : "site");
+  }
   if (const YamlNode* place = github.find("program")) {
     const Fields program(*place, program_keys(), "github.program", top.problems());
     program.read("url", settings.program_url,

@@ -56,6 +56,8 @@ const Keys& github_keys() {
        "secret_name"},
       {"runner_setup", text, "a script of this repository that runs on the runner before each build",
        "inner_path"},
+      {"site", text, "the bucket that takes the place of Pages", "bucket"},
+      {"store", text, "the bucket that takes the place of the releases", "bucket"},
   };
   return keys;
 }

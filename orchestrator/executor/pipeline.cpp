@@ -119,8 +119,7 @@ void Pipeline::publish(const std::vector<Row>& rows, const fs::path& folder, boo
   if (builds.empty() && catalog.records().size() == records_before) {
     note("nothing new to publish to {}", store_.name());
   }
-  // Another job writes the index.
-  store_.await_listing();
+  store_.finish_adding();
 }
 
 void Pipeline::update(const std::vector<Row>& rows, const std::function<void()>& write_index) {
@@ -137,8 +136,10 @@ void Pipeline::update(const std::vector<Row>& rows, const std::function<void()>&
       note("{}: {}: {}", step.row().label(), step.verb(), step.reason());
     }
   }
-  PipelineJobs(*this, {.can_build = [&](const Row& row) { return !elsewhere.contains(&row); }}, {})
-      .run(write_index);
+  PipelineJobs(*this, {.can_build = [&](const Row& row) { return !elsewhere.contains(&row); }}, {}).run([&] {
+    store_.finish_adding();
+    write_index();
+  });
 }
 
 }  // namespace wheelhouse

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <memory>
 #include <optional>
@@ -44,9 +45,10 @@ struct ListedWheel {
   /// The reason, which may be empty, if it is withdrawn.
   std::optional<std::string> yanked;
 
-  /// Exactly one of these is set: a file for the site to hold, or the address of one that is served
-  /// elsewhere, with its metadata beside it.
+  /// Exactly one of these is set: a file for the site to hold, a way to download one, or the address of one
+  /// that is served elsewhere, with its metadata beside it.
   fs::path local_file;
+  std::function<void(const fs::path&)> download;
   std::string url;
 
   /// Null for a wheel that has no record.

@@ -87,8 +87,9 @@ std::shared_ptr<WheelOrigin> origin_of(const Record& record, const RecordedWheel
 
 class TreeBuilder {
  public:
-  TreeBuilder(const Config& config, const Catalog& catalog, const std::vector<Record>& unadopted)
-      : catalog_(catalog) {
+  TreeBuilder(const Config& config, Store& store, const Catalog& catalog,
+              const std::vector<Record>& unadopted)
+      : store_(store), catalog_(catalog) {
     for (const Row& row : all_rows(config)) {
       live_slots_.insert(Slot::of(row));
       live_tags_.insert(row.release_tag);
@@ -145,6 +146,13 @@ class TreeBuilder {
     return live_slots_.contains(record.slot) ? Standing::current : Standing::retired;
   }
 
+  std::function<void(const fs::path&)> downloader(const Asset& asset) const {
+    if (asset.key.empty()) {
+      return nullptr;
+    }
+    return [&store = store_, &asset](const fs::path& file) { store.download(asset, file); };
+  }
+
   void add(Tree& tree, const Stack& stack, const Record& record, const RecordedWheel& wheel) {
     const Asset* asset = catalog_.find_wheel(wheel);
     if (asset == nullptr) {
@@ -161,6 +169,7 @@ class TreeBuilder {
                              .metadata_sha256 = wheel.metadata_sha256,
                              .yanked = yank == nullptr ? std::nullopt : yank->reason,
                              .local_file = asset->local_file,
+                             .download = downloader(*asset),
                              .url = asset->url,
                              .origin = origin_of(record, wheel, stack)};
     Entry& entry = package.try_emplace(name, Entry{wheel.name, listed}).first->second;
@@ -211,6 +220,7 @@ class TreeBuilder {
     }
   }
 
+  Store& store_;
   const Catalog& catalog_;
   std::vector<const Record*> records_;
   std::set<Slot> live_slots_;
@@ -265,7 +275,7 @@ Listing list_store(const Config& config, Store& store, const Catalog& catalog) {
   warn_of_lost_wheels(catalog);
   warn_of_releases_without_a_stack(catalog);
   const std::vector<Record> unadopted = unadopted_with_hashes(store, catalog);
-  TreeBuilder builder(config, catalog, unadopted);
+  TreeBuilder builder(config, store, catalog, unadopted);
   std::set<Stack> stacks = builder.stacks();
   std::ranges::copy(stacks_of(config), std::inserter(stacks, stacks.end()));
   Listing listing{.default_stack = config.default_stack};

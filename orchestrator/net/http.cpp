@@ -77,7 +77,7 @@ HttpResponse HttpClient::send(const HttpRequest& request) {
   for (int redirects = 0; redirects <= kMostRedirects; ++redirects) {
     HttpResponse response = exchange_once(handle_.get(), current);
     detail(fmt::format("{} {}: {}", current.method, shown_address(current.url), response.status));
-    if (!is_redirect(response)) {
+    if (!is_redirect(response) || request.signature) {
       return response;
     }
     follow_redirect(current, response);

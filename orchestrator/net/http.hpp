@@ -5,6 +5,7 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include "os/error.hpp"
 
@@ -22,6 +23,13 @@ struct HttpProgress {
   uint64_t to_receive = 0;
 };
 
+/// What libcurl needs to sign a request to S3. Its query must be sorted and encoded as AWS prescribes.
+struct AwsSignature {
+  std::string region;
+  std::string key_id;
+  std::string secret;
+};
+
 struct HttpRequest {
   std::string method = "GET";
   /// http or https. Credentials in it, or in ~/.netrc, are used and never shown.
@@ -30,6 +38,8 @@ struct HttpRequest {
   std::string body;
   /// If set, this file is streamed in place of `body`.
   fs::path body_file;
+  /// A signed request follows no redirect.
+  std::optional<AwsSignature> signature;
 
   /// If set, a successful response's body goes here. Any other goes to HttpResponse::body.
   ByteSink sink;

@@ -65,6 +65,7 @@ class Exchange {
   Exchange(CURL* curl, const HttpRequest& request) : curl_(curl), request_(request) {
     curl_easy_reset(curl_);
     set_connection();
+    set_signature();
     set_headers();
     set_method_and_body();
     set_callbacks();
@@ -109,6 +110,15 @@ class Exchange {
     }
     if (const auto folder = environment_variable("SSL_CERT_DIR")) {
       set(CURLOPT_CAPATH, folder->c_str());
+    }
+  }
+
+  void set_signature() {
+    if (const std::optional<AwsSignature>& signature = request_.signature) {
+      set(CURLOPT_NETRC, static_cast<long>(CURL_NETRC_IGNORED));
+      set(CURLOPT_AWS_SIGV4, fmt::format("aws:amz:{}:s3", signature->region).c_str());
+      set(CURLOPT_USERNAME, signature->key_id.c_str());
+      set(CURLOPT_PASSWORD, signature->secret.c_str());
     }
   }
 

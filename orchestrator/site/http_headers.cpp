@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
+#include <map>
 #include <tuple>
 
 #include "index/layout.hpp"
@@ -61,6 +62,21 @@ std::optional<uint64_t> parse_position(std::string_view text) {
 }
 
 }  // namespace
+
+std::string content_type_of(const fs::path& file) {
+  constexpr const char* kPlainText = "text/plain; charset=utf-8";
+  static const std::map<std::string, std::string> types{
+      {".css", "text/css"},       {".html", "text/html; charset=utf-8"},
+      {".js", "text/javascript"}, {".json", "application/json"},
+      {".metadata", kPlainText},  {".png", "image/png"},
+      {".svg", "image/svg+xml"},  {".txt", kPlainText}};
+  const auto type = types.find(file.extension());
+  return type == types.end() ? "application/octet-stream" : type->second;
+}
+
+std::string_view cache_control_of(const fs::path& file) {
+  return *file.begin() == kFilesFolder ? "max-age=31536000, immutable" : "no-cache";
+}
 
 std::optional<PageFormat> negotiate_format(std::string_view accept) {
   const std::vector<std::string> entries = split(trim(accept).empty() ? "*/*" : to_lower(accept), ',');

@@ -2,9 +2,16 @@
 
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <string_view>
 
+#include "os/error.hpp"
+
 namespace wheelhouse {
+
+// Both are for a path within a site.
+std::string content_type_of(const fs::path& file);
+std::string_view cache_control_of(const fs::path& file);
 
 struct PageFormat {
   std::string_view content_type;

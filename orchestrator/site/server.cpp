@@ -12,7 +12,6 @@
 #include <cstring>
 
 #include "os/text.hpp"
-#include "site/site_reply.hpp"
 
 namespace wheelhouse {
 namespace {
@@ -93,12 +92,12 @@ MHD_Result send_reply(MHD_Connection* connection, SiteReply reply) {
   return queued;
 }
 
-MHD_Result answer(void* site, MHD_Connection* connection, const char* path, const char* method,
+MHD_Result answer(void* respond, MHD_Connection* connection, const char* path, const char* method,
                   const char* /*version*/, const char* /*body*/, size_t* body_size, void** request_state) {
   // The first call brings the headers, and any next ones the body. A reply before the last call would close
   // the connection.
   if (*request_state == nullptr || *body_size != 0) {
-    *request_state = site;
+    *request_state = respond;
     *body_size = 0;
     return MHD_YES;
   }
@@ -106,9 +105,14 @@ MHD_Result answer(void* site, MHD_Connection* connection, const char* path, cons
     const char* value = MHD_lookup_connection_value(connection, MHD_HEADER_KIND, name);
     return value == nullptr ? "" : value;
   };
-  const SiteRequest request{
-      method, path, header("Accept"), header("Range"), header("If-Range"), header("If-None-Match")};
-  return send_reply(connection, reply_from_site(*static_cast<const fs::path*>(site), request));
+  const SiteRequest request{method,
+                            path,
+                            header("Accept"),
+                            header("Range"),
+                            header("If-Range"),
+                            header("If-None-Match"),
+                            header("Authorization")};
+  return send_reply(connection, (*static_cast<const SiteServer::Responder*>(respond))(request));
 }
 
 /// The library would decode the whole path at once, and so turn %2F into a separator.
@@ -118,15 +122,15 @@ size_t leave_encoded(void* /*context*/, MHD_Connection* /*connection*/, char* te
 
 }  // namespace
 
-SiteServer::SiteServer(fs::path site, const std::string& host, uint16_t port)
-    : site_(std::move(site)), daemon_(nullptr, MHD_stop_daemon) {
+SiteServer::SiteServer(Responder respond, const std::string& host, uint16_t port)
+    : respond_(std::move(respond)), daemon_(nullptr, MHD_stop_daemon) {
   Descriptor listener = listen_on(host, std::to_string(port));
   url_ = fmt::format("http://{}/", authority(host, port_of(listener)));
   allow_many_open_files();
   // Otherwise a client that hangs up could end the process.
   std::signal(SIGPIPE, SIG_IGN);
   // clang-format off
-  daemon_.reset(MHD_start_daemon(MHD_USE_AUTO_INTERNAL_THREAD, 0, nullptr, nullptr, answer, &site_,
+  daemon_.reset(MHD_start_daemon(MHD_USE_AUTO_INTERNAL_THREAD, 0, nullptr, nullptr, answer, &respond_,
                                  MHD_OPTION_LISTEN_SOCKET, listener.release(),
                                  MHD_OPTION_THREAD_POOL_SIZE, kThreads,
                                  MHD_OPTION_CONNECTION_LIMIT, kMaxConnections,

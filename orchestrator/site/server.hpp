@@ -4,7 +4,7 @@
 #include <memory>
 #include <string>
 
-#include "os/error.hpp"
+#include "site/site_reply.hpp"
 
 struct MHD_Daemon;
 
@@ -13,8 +13,10 @@ namespace wheelhouse {
 /// Serves a site over HTTP, from threads of its own, for as long as it exists.
 class SiteServer {
  public:
+  using Responder = std::function<SiteReply(const SiteRequest&)>;
+
   /// Port 0 takes any free one.
-  SiteServer(fs::path site, const std::string& host, uint16_t port);
+  SiteServer(Responder respond, const std::string& host, uint16_t port);
   SiteServer(const SiteServer&) = delete;
   SiteServer& operator=(const SiteServer&) = delete;
 
@@ -22,7 +24,7 @@ class SiteServer {
   const std::string& url() const { return url_; }
 
  private:
-  fs::path site_;
+  Responder respond_;
   std::string url_;
   std::unique_ptr<MHD_Daemon, void (*)(MHD_Daemon*)> daemon_;
 };

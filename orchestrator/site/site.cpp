@@ -99,7 +99,7 @@ void remove_own_summary(const fs::path& site) {
   }
 }
 
-void replace_site(const Listing& listing, const std::string& url, const Coverage& coverage,
+void replace_site(const Listing& listing, const std::string& url, const Coverage& coverage, SiteParts parts,
                   const fs::path& site, const fs::path& staging) {
   // Everything that can be refused comes before the first page changes.
   std::deque<StagedTree> trees;
@@ -118,7 +118,9 @@ void replace_site(const Listing& listing, const std::string& url, const Coverage
   const std::vector<std::string_view> changed = stage_root_pages(listing, landing_page, site, staging);
 
   // Whatever is linked to arrives before the link.
-  add_site_files(listing, site, staging / kFilesFolder);
+  if (parts == SiteParts::all) {
+    add_site_files(listing, site, staging / kFilesFolder);
+  }
   for (StagedTree& tree : trees) {
     tree.commit();
   }
@@ -140,7 +142,7 @@ void replace_site(const Listing& listing, const std::string& url, const Coverage
 }  // namespace
 
 void write_site(const Listing& listing, const fs::path& folder, const std::string& url,
-                const Coverage& coverage) {
+                const Coverage& coverage, SiteParts parts) {
   const fs::path work = folder / kWorkFolder;
   const fs::path lock_file = work / "lock";
   const FileLock lock(lock_file, display_path(folder));
@@ -151,7 +153,7 @@ void write_site(const Listing& listing, const fs::path& folder, const std::strin
   }
   const TemporaryFolder staging(work);
   try {
-    replace_site(listing, url, coverage, folder, staging.path());
+    replace_site(listing, url, coverage, parts, folder, staging.path());
   } catch (const fs::filesystem_error& error) {
     throw Error("cannot update the site {}: {}: {}", display_path(folder), display_path(error.path1()),
                 error.code().message());

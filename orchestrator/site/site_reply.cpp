@@ -5,58 +5,16 @@
 
 #include <algorithm>
 #include <cerrno>
-#include <map>
 
 #include "index/layout.hpp"
 #include "net/http_url.hpp"
-#include "os/console.hpp"
 #include "os/text.hpp"
 #include "wheel/name.hpp"
 
 namespace wheelhouse {
 namespace {
 
-constexpr const char* kPlainText = "text/plain; charset=utf-8";
-
-SiteReply text_reply(unsigned status, std::string_view text) {
-  return {status, {{"Content-Type", kPlainText}}, fmt::format("{}\n", text)};
-}
-
-SiteReply with_header(SiteReply reply, std::string name, std::string value) {
-  reply.headers.emplace_back(std::move(name), std::move(value));
-  return reply;
-}
-
 SiteReply not_found() { return text_reply(404, "Not found"); }
-
-/// The location is relative, so it holds behind a proxy that serves the site under a longer path.
-SiteReply redirect(const std::string& location) {
-  return with_header(text_reply(301, "Moved"), "Location", location);
-}
-
-std::string content_type_of(const fs::path& file) {
-  static const std::map<std::string, std::string> types{
-      {".css", "text/css"},       {".html", "text/html; charset=utf-8"},
-      {".js", "text/javascript"}, {".json", "application/json"},
-      {".metadata", kPlainText},  {".png", "image/png"},
-      {".svg", "image/svg+xml"},  {".txt", kPlainText}};
-  const auto type = types.find(file.extension());
-  return type == types.end() ? "application/octet-stream" : type->second;
-}
-
-/// The path within the site; nothing if it has a hidden name, of which ".." is one.
-std::optional<fs::path> decode_path(std::string_view encoded) {
-  fs::path path;
-  for (const std::string& segment : split_words(encoded, "/")) {
-    const std::string name = percent_decode(segment);
-    if (name.starts_with('.') || name.find('/') != std::string::npos ||
-        name.find('\0') != std::string::npos) {
-      return std::nullopt;
-    }
-    path /= name;
-  }
-  return path;
-}
 
 struct OpenFile {
   Descriptor descriptor;
@@ -109,11 +67,10 @@ SiteReply file_reply(OpenFile file, const fs::path& path, std::string_view type,
   const std::string tag =
       fmt::format("\"{:x}-{:x}-{:x}.{:x}-{:x}\"", file.status.st_ino, size, file.status.st_mtim.tv_sec,
                   file.status.st_mtim.tv_nsec, std::hash<std::string_view>()(type));
-  const bool never_changes = *path.begin() == kFilesFolder;
   SiteReply reply{.headers = {{"Content-Type", std::string(type)},
                               {"Accept-Ranges", "bytes"},
                               {"ETag", tag},
-                              {"Cache-Control", never_changes ? "max-age=31536000, immutable" : "no-cache"}},
+                              {"Cache-Control", std::string(cache_control_of(path))}},
                   .file = std::move(file.descriptor),
                   .part = {0, size}};
   if (matches_entity_tag(request.if_none_match, tag)) {
@@ -140,35 +97,25 @@ SiteReply folder_reply(const fs::path& site, const fs::path& folder, const SiteR
     const fs::path page = folder / kHtmlPage;
     return file_reply(open_in_site(site, page), page, content_type_of(page), request);
   }
-  const auto format = negotiate_format(request.accept);
-  if (!format) {
-    return text_reply(406, "Accept application/vnd.pypi.simple.v1+json, its +html form, or text/html");
-  }
-  const fs::path page = folder / format->file_name;
-  return with_header(file_reply(open_in_site(site, page), page, format->content_type, request), "Vary",
-                     "Accept");
+  return negotiated_reply(request, [&](const PageFormat& format) {
+    const fs::path page = folder / format.file_name;
+    return file_reply(open_in_site(site, page), page, format.content_type, request);
+  });
 }
 
-SiteReply route(const fs::path& site, const SiteRequest& request) {
-  if (request.method != "GET" && request.method != "HEAD") {
-    return with_header(text_reply(405, "This index is read-only"), "Allow", "GET, HEAD");
-  }
-  const auto path = decode_path(request.path);
-  if (!path) {
-    return not_found();
-  }
+SiteReply route(const fs::path& site, const fs::path& path, const SiteRequest& request) {
   const bool has_slash = request.path.ends_with('/');
-  const std::string name = path->filename();
-  OpenFile file = open_in_site(site, *path);
+  const std::string name = path.filename();
+  OpenFile file = open_in_site(site, path);
   if (file.is_folder()) {
-    return has_slash ? folder_reply(site, *path, request) : redirect(percent_encode(name) + "/");
+    return has_slash ? folder_reply(site, path, request) : redirect(percent_encode(name) + "/");
   }
   if (file.is_regular() && !has_slash) {
-    return file_reply(std::move(file), *path, content_type_of(*path), request);
+    return file_reply(std::move(file), path, content_type_of(path), request);
   }
-  if (path->parent_path().filename() == kSimpleFolder && is_valid_package_name(name)) {
+  if (path.parent_path().filename() == kSimpleFolder && is_valid_package_name(name)) {
     const std::string normal = normalize_package_name(name);
-    if (normal != name && open_in_site(site, path->parent_path() / normal).is_folder()) {
+    if (normal != name && open_in_site(site, path.parent_path() / normal).is_folder()) {
       return redirect(fmt::format("{}{}/", has_slash ? "../" : "", normal));
     }
   }
@@ -178,12 +125,7 @@ SiteReply route(const fs::path& site, const SiteRequest& request) {
 }  // namespace
 
 SiteReply reply_from_site(const fs::path& site, const SiteRequest& request) {
-  try {
-    return route(site, request);
-  } catch (const std::exception& error) {
-    warn(error.what());
-    return text_reply(500, "The server cannot read this file; its log says why");
-  }
+  return guarded_reply(request, [&](const fs::path& path) { return route(site, path, request); });
 }
 
 }  // namespace wheelhouse

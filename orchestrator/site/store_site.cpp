@@ -6,8 +6,8 @@
 #include "index/conflicts.hpp"
 #include "index/store_listing.hpp"
 #include "os/console.hpp"
-#include "os/files.hpp"
 #include "os/text.hpp"
+#include "site/bucket_site.hpp"
 
 namespace wheelhouse {
 namespace {
@@ -42,19 +42,29 @@ size_t count_wheels(const Listing& listing) {
 
 }  // namespace
 
-void write_store_site(const std::optional<Config>& config, Store& store, const fs::path& folder,
+void write_site_to(const StoreUrl& out, const Listing& listing, const std::string& url,
+                   const Coverage& coverage) {
+  if (out.kind == StoreUrl::Kind::s3) {
+    Bucket bucket(out.place);
+    write_bucket_site(listing, bucket, url, coverage);
+  } else {
+    write_site(listing, out.place, url, coverage);
+  }
+}
+
+void write_store_site(const std::optional<Config>& config, Store& store, const StoreUrl& out,
                       const std::string& url) {
   while (true) {
     const Catalog catalog = Catalog::read(store);
     const Config settings = config ? *config : last_published_config(catalog, store);
     const Listing listing = list_store(settings, store, catalog);
-    write_site(listing, folder, url.empty() ? settings.site_url : url, coverage_of(settings, catalog));
+    write_site_to(out, listing, url.empty() ? settings.site_url : url, coverage_of(settings, catalog));
     // Someone may have published, and written a newer site than ours, since we read the store.
     if (count_assets(store.list_releases()) == count_assets(catalog.releases())) {
       for (const std::string& conflict : find_conflicts(settings, store, catalog, FileLists::recorded)) {
         warn(conflict);
       }
-      print_result("indexed {} in {}", count_of(count_wheels(listing), "wheel"), display_path(folder));
+      print_result("indexed {} in {}", count_of(count_wheels(listing), "wheel"), out.name());
       return;
     }
   }

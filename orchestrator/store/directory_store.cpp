@@ -57,7 +57,7 @@ bool DirectoryStore::is_store(const fs::path& folder) {
 
 std::string DirectoryStore::name() const { return display_path(folder_); }
 
-void DirectoryStore::require_existing() const {
+void DirectoryStore::require_existing() {
   if (!fs::exists(folder_)) {
     throw Error("there is no store at {}; name it with --store, or publish something first", name());
   }

@@ -13,7 +13,7 @@ class DirectoryStore : public Store {
   static bool is_store(const fs::path& folder);
 
   std::string name() const override;
-  void require_existing() const override;
+  void require_existing() override;
   std::vector<StoredRelease> list_releases() override;
   void read(const Asset& asset, const ByteSink& sink) override;
   bool reads_in_parallel() const override { return true; }

@@ -26,7 +26,7 @@ void require_size(const fs::path& file) {
   if (const uint64_t size = fs::file_size(file); size >= kAssetSizeLimit) {
     throw Error(
         "{} has {} bytes, and GitHub takes only assets under 2 GiB ({}). Shorten the GPU list, or use a "
-        "folder as the store",
+        "folder or a bucket as the store",
         file.filename().string(), size, kAssetSizeLimit);
   }
 }
@@ -77,7 +77,7 @@ void GitHubStore::catch_up_with_own_writes() {
   }
 }
 
-void GitHubStore::await_listing() {
+void GitHubStore::finish_adding() {
   for (std::chrono::seconds pause(1); !written_.empty(); pause *= 2) {
     list_releases();
     if (!list_lags_) {

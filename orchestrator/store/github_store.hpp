@@ -21,7 +21,7 @@ class GitHubStore : public Store {
   void require_room(const std::string& tag, const std::vector<fs::path>& wheels) override;
   void prepare_release(const ReleaseHeading& heading) override;
   std::optional<Asset> add(const std::string& tag, const fs::path& file) override;
-  void await_listing() override;
+  void finish_adding() override;
 
  private:
   /// A release that this process has written to, with the names that it added or found taken.

@@ -13,14 +13,14 @@ namespace {
 constexpr size_t kHashLength = 64;
 constexpr uint64_t kLargestText = uint64_t{64} << 20;
 
-/// The asset's id changes with its bytes, so an entry is never stale. It ends in its own hash, to show
-/// damage.
+/// The asset's id or ETag changes with its bytes, so an entry is never stale. It ends in its own hash, to
+/// show damage.
 std::string remembered(const Asset& asset, std::string_view kind, const std::function<std::string()>& fetch) {
-  if (asset.url.empty()) {
+  if (!asset.local_file.empty()) {
     return fetch();
   }
-  const std::string key = fmt::format("{} {} {} {} {} {}", kind, asset.url, asset.id, asset.size,
-                                      asset.sha256, asset.upload_time);
+  const std::string key = fmt::format("{} {}{}{} {} {} {} {}", kind, asset.url, asset.key, asset.etag,
+                                      asset.id, asset.size, asset.sha256, asset.upload_time);
   const fs::path entry = user_cache_folder() / "assets" / sha256_of(key);
   if (const auto kept = read_file_if_present(entry); kept && kept->size() >= kHashLength) {
     if (std::string value = kept->substr(0, kept->size() - kHashLength); kept->ends_with(sha256_of(value))) {

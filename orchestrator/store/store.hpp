@@ -19,11 +19,14 @@ struct Asset {
   /// Empty if the store does not know it.
   std::string sha256;
 
-  /// A store on this machine sets the first, any other the second.
+  /// A store sets one of these: a file on this machine, an address that anyone can download from, or the key
+  /// of an object that only the store can read.
   fs::path local_file;
   std::string url;
-  /// Set only along with `url`.
+  std::string key;
+  /// For a file that is not local, one of these two changes with its bytes.
   uint64_t id = 0;
+  std::string etag;
   std::string upload_time;
 };
 
@@ -56,7 +59,7 @@ class Store {
   virtual std::string name() const = 0;
 
   /// An Error for a store that nothing was ever published to, where `list_releases` would call it empty.
-  virtual void require_existing() const {}
+  virtual void require_existing() {}
   /// Sorted by tag. A store that cannot be read is an Error, never empty.
   virtual std::vector<StoredRelease> list_releases() = 0;
   virtual void read(const Asset& asset, const ByteSink& sink) = 0;
@@ -71,8 +74,9 @@ class Store {
   virtual void prepare_release(const ReleaseHeading& /*heading*/) {}
   /// Adds `file` under its own name, whole or not at all. Nothing if the release has that name already.
   [[nodiscard]] virtual std::optional<Asset> add(const std::string& tag, const fs::path& file) = 0;
-  /// Waits, for a while, until other processes will list all that this one has added.
-  virtual void await_listing() {}
+  /// To be called after the last `add`. It makes what was added quick and certain for other processes to
+  /// find.
+  virtual void finish_adding() {}
   /// Whether several threads may call `read` at once.
   virtual bool reads_in_parallel() const { return false; }
 

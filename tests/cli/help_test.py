@@ -32,7 +32,7 @@ def test_help_is_a_command_too(wheelhouse):
     text = wheelhouse("help", "bump").stdout
     assert text == wheelhouse("bump", "-h").stdout
     assert "Usage: wheelhouse bump [OPTIONS] [COMPONENT] [REF]\n" in text
-    assert "Usage: wheelhouse index [OPTIONS] --out DIR\n" in wheelhouse("index", "--help").stdout
+    assert "Usage: wheelhouse index [OPTIONS] --out URL_OR_DIR\n" in wheelhouse("index", "--help").stdout
 
 
 @pytest.mark.parametrize(

@@ -20,13 +20,16 @@ def triggers(repository, name):
     return load_workflow(repository.folder / FOLDER / name)["on"]
 
 
-@pytest.fixture(params=["own", "classic", "unusual", "pinned"])
+@pytest.fixture(params=["own", "classic", "unusual", "pinned", "buckets"])
 def generated(request, repository):
     """Folders of generated workflows that differ in every way that the templates can."""
     if request.param == "own":
         return ROOT
     if request.param == "classic":
         shutil.copy(shared_data("classic.versions.yaml"), repository.folder / "versions.yaml")
+    elif request.param == "buckets":
+        repository.add_component("base")
+        repository.configure(github={"store": "s3://wheels/store", "site": "s3://wheels/site"})
     elif request.param == "pinned":
         pin = {"url": "https://example.invalid/wheelhouse", "ref": "v1", "sha256": {"x86_64": "0" * 64}}
         repository.add_component("base")
@@ -224,6 +227,8 @@ def test_a_hosted_row_that_would_have_no_nvcc_is_warned_of(repository):
         ({"program": {"url": "${{ github.token }}"}}, "would evaluate the expression"),
         ({"program": {"url": "https://a.invalid/b", "ref": "v1", "sha256": {"x86_64": "abc"}}}, "64 hex"),
         ({"program": {"url": "https://a.invalid/b", "sha256": {"x86_64": "a" * 64}}}, "the release's tag"),
+        ({"store": "s3://wheels/store"}, "site"),
+        ({"store": "s3://wheels/$(id)", "site": "s3://wheels"}, "write s3://BUCKET/PREFIX"),
         ({"runner_setup": "../setup.sh"}, "leaves the repository"),
         ({"runner_setup": "absent.sh"}, "cannot find 'absent.sh'"),
     ],

@@ -7,6 +7,7 @@ from support.actions import Actions
 from support.github.faults import dropped_after_serving
 from support.program import PYTHON, ROOT
 from support.repository import ARCH, target
+from support.s3 import KEY_ID, SECRET
 from support.serving import serving
 
 IDENTITY = "-c user.name=tests -c user.email=tests@example.invalid"
@@ -204,6 +205,23 @@ def test_a_required_component_is_published_first_and_built_once(repository, acti
     required.commit("second")
     ended(actions.schedule("daily.yml"))
     assert repository.counter.read_text().split() == ["zlib_like", "demo"] * 2
+
+
+def test_a_push_publishes_to_a_bucket_and_no_row_gets_the_keys_that_write(
+    repository, actions, github, bucket
+):
+    repository.config["github"] |= {"store": f"{bucket.url}/store", "site": f"{bucket.url}/site"}
+    repository.configure()
+    repository.run("workflows")
+    assert "secrets.AWS_SECRET" not in (repository.folder / ".github/workflows/_row.yml").read_text()
+    # The plan has no keys for reading, and so reads as anyone.
+    bucket.make_public()
+    actions.servers.append(bucket.gate)
+    actions.variables["AWS_ENDPOINT_URL"] = bucket.endpoint
+    actions.secrets = {"AWS_ACCESS_KEY_ID": KEY_ID, "AWS_SECRET_ACCESS_KEY": SECRET}
+    only(actions.push(), "build-demo.yml")
+    assert repository.installed(index=f"{bucket.address}/site/simple/")["VALUE"] == "first"
+    assert github.log == []
 
 
 def test_the_workflows_of_release_318903a_still_work(wheelhouse, github, program_source):

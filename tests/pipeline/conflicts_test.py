@@ -2,10 +2,10 @@
 
 import pytest
 from support.sample_store import ROWS, SampleStore
-from support.stores import both_stores
+from support.stores import all_stores
 
 
-@both_stores
+@all_stores
 def test_two_components_with_different_files_at_one_path(repository):
     repository.add_component("other")
     repository.pack("common/__init__.py", "repr(name)")

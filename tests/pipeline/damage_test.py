@@ -5,7 +5,7 @@ import json
 import pytest
 from support.caps import capped
 from support.repository import snapshot
-from support.stores import both_stores_if_full
+from support.stores import all_stores_if_full
 
 DAMAGE = {
     "emptied": lambda content: b"",
@@ -24,7 +24,7 @@ def damage_files(paths, how):
         path.write_bytes(content)
 
 
-@both_stores_if_full
+@all_stores_if_full
 @pytest.mark.parametrize("how", ["cut", pytest.param("emptied", marks=pytest.mark.full), "flipped"])
 def test_damaged_caches_and_builds_are_made_again(repository, tmp_path, how):
     repository.add_component("other")

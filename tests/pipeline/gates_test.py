@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 from support.repository import ARCH, OTHER_ARCH, target
-from support.stores import both_stores
+from support.stores import all_stores
 from support.wheels import make_wheel
 
 
@@ -31,7 +31,7 @@ def test_a_file_name_must_agree_with_metadata(repository):
     assert "METADATA says demo 1.0" in repository.run("build", status=1).stderr
 
 
-@both_stores
+@all_stores
 def test_a_package_may_be_absent_only_if_another_arch_supplies_it(repository):
     repository.configure(build_matrix=[target(), target(arch=OTHER_ARCH)])
     repository.change(wheel_packages=["demo", "extra"])
@@ -60,7 +60,7 @@ def test_one_failed_row_does_not_stop_the_others(repository):
     assert repository.installed()["VALUE"] == "first"
 
 
-@both_stores
+@all_stores
 def test_wheels_go_from_one_machine_to_another_through_a_folder(repository, tmp_path):
     printed = repository.run("build", "--out", tmp_path / "out").stdout
     assert [str(path) for path in (tmp_path / "out").rglob("*.whl")] == printed.split()
@@ -91,7 +91,7 @@ def test_publish_refuses_a_build_that_versions_yaml_no_longer_describes(reposito
     assert "out of date (extra_env MODE none -> fast)" in repository.run("publish", status=1).stderr
 
 
-@both_stores
+@all_stores
 def test_an_old_folder_of_wheels_does_not_roll_the_index_back(repository, tmp_path):
     repository.run("build", "--out", tmp_path / "old")
     repository.run("up")
@@ -110,7 +110,7 @@ def test_an_old_folder_of_wheels_does_not_roll_the_index_back(repository, tmp_pa
         (lambda record: json.dumps({"format": 2}), "Upgrade wheelhouse"),
     ],
 )
-@both_stores
+@all_stores
 def test_an_unreadable_record_is_an_error_and_never_a_reason_to_build(repository, damage, cause):
     repository.run("up")
     name = repository.tamper("*.record.json", damage(repository.records()[0]).encode())
@@ -125,7 +125,7 @@ def test_a_store_that_is_no_folder_is_an_error(repository):
     assert "versions.yaml" in repository.run("plan", "--store", "versions.yaml", status=1).stderr
 
 
-@both_stores
+@all_stores
 def test_a_deleted_wheel_is_replaced_under_a_new_name(repository):
     repository.run("up")
     repository.tamper("*.whl", None)

@@ -77,9 +77,9 @@ def test_plan_verify_and_the_site_agree_on_a_component_of_the_repository(reposit
 
 @pytest.mark.parametrize("command", ["plan", "build", "publish", "up", "verify", "index --out site"])
 def test_a_store_of_an_unknown_scheme_is_wrong_usage(repository, command):
-    errors = repository.run(*command.split(), "--store", "s3://bucket", status=2).stderr
-    assert "there is no store for s3://" in errors
-    assert not list(repository.folder.glob("s3*"))
+    errors = repository.run(*command.split(), "--store", "gs://bucket", status=2).stderr
+    assert "there is no store for gs://" in errors
+    assert not list(repository.folder.glob("gs*"))
 
 
 @pytest.mark.parametrize("command", ["up", "index", "build"])

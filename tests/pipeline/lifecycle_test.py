@@ -9,10 +9,10 @@ from support.installers import INSTALLERS, isolated_environment
 from support.program import PYTHON, TOOLS
 from support.repository import snapshot, target, wheel_member
 from support.serving import serving
-from support.stores import both_stores, both_stores_if_full
+from support.stores import all_stores, all_stores_if_full
 
 
-@both_stores
+@all_stores
 def test_a_second_up_builds_nothing_and_changes_no_byte(repository):
     assert [(row["action"], row["reason"]) for row in repository.plan()] == [("build", "not published yet")]
     repository.run("up")
@@ -24,7 +24,7 @@ def test_a_second_up_builds_nothing_and_changes_no_byte(repository):
     assert (snapshot(repository.store), snapshot(repository.site)) == (store, site)
 
 
-@both_stores_if_full
+@all_stores_if_full
 def test_a_moved_branch_is_rebuilt_and_an_earlier_lock_file_still_syncs(repository, tmp_path):
     repository.run("up")
     first = repository.records()[0]["commit"]
@@ -60,7 +60,7 @@ def test_a_moved_branch_is_rebuilt_and_an_earlier_lock_file_still_syncs(reposito
     assert wheel_member(retagged, "/WHEEL").endswith("Tag: py3-none-any\nBuild: 1\n")
 
 
-@both_stores_if_full
+@all_stores_if_full
 def test_going_back_to_an_earlier_commit_needs_no_build(repository):
     first = repository.upstream.git("rev-parse", "HEAD")
     repository.run("up")
@@ -81,7 +81,7 @@ def test_going_back_to_an_earlier_commit_needs_no_build(repository):
 
 
 @pytest.mark.parametrize("command", ["up", "publish"])
-@both_stores_if_full
+@all_stores_if_full
 def test_going_back_to_a_lower_version_yanks_the_higher_until_it_returns(repository, command):
     repository.upstream.commit("old", "1.0", tag="v1")
     repository.upstream.commit("new", "2.0", tag="v2")
@@ -100,7 +100,7 @@ def test_going_back_to_a_lower_version_yanks_the_higher_until_it_returns(reposit
     assert (repository.builds, len(repository.wheels())) == (2, 2)
 
 
-@both_stores
+@all_stores
 def test_a_name_is_free_over_all_of_a_components_releases(repository):
     repository.run("up")
     repository.change(ref=repository.upstream.commit("pinned"))
@@ -111,7 +111,7 @@ def test_a_name_is_free_over_all_of_a_components_releases(repository):
     assert repository.installed()["VALUE"] == "pinned"
 
 
-@both_stores
+@all_stores
 def test_an_identical_wheel_is_not_stored_again(repository):
     repository.change(extra_env={"REPRODUCIBLE": "1"})
     repository.run("up")
@@ -147,7 +147,7 @@ def test_each_torch_has_its_own_tree_and_its_own_wheel(repository, tmp_path):
         assert (tree / "demo/index.html").read_text().count("<a ") == 1
 
 
-@both_stores
+@all_stores
 def test_a_component_that_needs_no_torch_is_built_once_and_listed_under_each(repository):
     repository.configure(build_matrix=[target(), target(torch="2.12.0")])
     assert [row["action"] for row in repository.plan()] == ["build", "skip"]
@@ -183,7 +183,7 @@ def test_plan_names_each_input_that_changed(repository):
     ]
 
 
-@both_stores
+@all_stores
 def test_plan_stops_at_a_store_of_the_other_tag_scheme(repository):
     repository.run("up")
     repository.configure(release_tags="stack")

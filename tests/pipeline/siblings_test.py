@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 from support.repository import OTHER_ARCH, target
-from support.stores import both_stores
+from support.stores import all_stores
 
 
 def builder(repository, name, before="", requires=""):
@@ -63,7 +63,7 @@ def test_a_siblings_build_that_was_given_up_is_not_used(repository, zlib, import
     repository.run("up", "--component", "demo")
 
 
-@both_stores
+@all_stores
 def test_a_run_time_dependency_is_waited_for_or_taken_from_the_store(repository, imports_sibling):
     repository.change("zlib_like", max_jobs="auto")
     repository.run("up")
@@ -75,7 +75,7 @@ def test_a_run_time_dependency_is_waited_for_or_taken_from_the_store(repository,
     assert built(repository) == ["demo", "zlib_like", "demo"]
 
 
-@both_stores
+@all_stores
 def test_a_build_requirement_is_installed_and_its_change_rebuilds_the_row(repository, zlib, built_against):
     demo, required = repository.plan("--component", "demo")
     assert (demo["needs"], required["needs"]) == ([required["id"]], [])

@@ -5,9 +5,9 @@ import shutil
 
 from support.repository import OTHER_ARCH, target
 from support.serving import serving
-from support.stores import both_stores
+from support.stores import all_stores
 
-pytestmark = both_stores
+pytestmark = all_stores
 
 WHEEL = "demo-1.0-py3-none-any.whl"
 

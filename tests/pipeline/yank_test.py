@@ -3,9 +3,9 @@
 from support.installers import INSTALLERS
 from support.repository import snapshot
 from support.sites import links
-from support.stores import both_stores
+from support.stores import all_stores
 
-pytestmark = both_stores
+pytestmark = all_stores
 
 REASON = 'wrong on "sm_90" & <later>'
 

@@ -8,7 +8,7 @@ import pytest
 from support.legacy import publish_as_upstream
 from support.sample_store import SampleStore, sample_site
 from support.sites import contents
-from support.stores import both_stores_if_full
+from support.stores import all_stores_if_full
 from support.wheels import make_wheel
 
 
@@ -20,7 +20,7 @@ def grid(repository):
     return re.findall(r'<td><\w class="(\w+)"', page) + reasons
 
 
-@both_stores_if_full
+@all_stores_if_full
 def test_a_row_goes_through_every_state(repository):
     assert grid(repository) == ["missing"]
     repository.run("up")

@@ -7,6 +7,7 @@ import socket
 import struct
 import subprocess
 import sys
+import threading
 
 SIOCSIFFLAGS, IFF_UP = 0x8914, 1
 UNSHARE = ["unshare", "--map-root-user", "--net"]
@@ -40,10 +41,55 @@ def run_with_loopback_only(command, servers, output, **options):
     return process.returncode
 
 
+class IsolatedServer:
+    """A server that runs in such a namespace, and that the test reaches through sockets made in there."""
+
+    def __init__(self, command, **options):
+        self.channel, theirs = socket.socketpair()
+        self.lock = threading.Lock()
+        inside = [sys.executable, "-IS", __file__, str(theirs.fileno()), "server", *command]
+        with theirs:
+            self.process = subprocess.Popen([*UNSHARE, *inside], pass_fds=[theirs.fileno()], **options)
+
+    def connect(self, port):
+        with self.lock:
+            self.channel.send(b".")
+            [descriptor] = socket.recv_fds(self.channel, 1, 1)[1]
+        connection = socket.socket(fileno=descriptor)
+        try:
+            connection.connect(("127.0.0.1", port))
+        except OSError:
+            connection.close()
+            raise
+        return connection
+
+    def stop(self):
+        self.channel.close()
+        self.process.wait()
+
+
+def hand_out_sockets(channel, command):
+    """The server ends with the channel, even if the test is killed."""
+    with subprocess.Popen(command) as server:
+        try:
+            while channel.recv(1):
+                with socket.socket() as fresh:
+                    socket.send_fds(channel, [b"."], [fresh.fileno()])
+        finally:
+            server.kill()
+
+
+def hand_over_listeners(channel, ports, command):
+    sockets = [socket.create_server(("127.0.0.1", int(port))) for port in ports.split(",")]
+    socket.send_fds(channel, [b"."], [each.fileno() for each in sockets])
+    channel.close()
+    os.execvp(command[0], command)
+
+
 if __name__ == "__main__":
     assert [name for _, name in socket.if_nameindex()] == ["lo"], "the namespace has another interface"
     fcntl.ioctl(socket.socket(), SIOCSIFFLAGS, struct.pack("16sH14x", b"lo", IFF_UP))
-    sockets = [socket.create_server(("127.0.0.1", int(port))) for port in sys.argv[2].split(",")]
-    with socket.socket(fileno=int(sys.argv[1])) as channel:
-        socket.send_fds(channel, [b"."], [each.fileno() for each in sockets])
-    os.execvp(sys.argv[3], sys.argv[3:])
+    if sys.argv[2] == "server":
+        hand_out_sockets(socket.socket(fileno=int(sys.argv[1])), sys.argv[3:])
+    else:
+        hand_over_listeners(socket.socket(fileno=int(sys.argv[1])), sys.argv[2], sys.argv[3:])

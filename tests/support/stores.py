@@ -1,4 +1,4 @@
-"""The repository of support.repository, with its store on the stand-in for GitHub."""
+"""The repository of support.repository, with its store on the stand-in for GitHub or in a bucket."""
 
 import hashlib
 import json
@@ -13,11 +13,11 @@ from support.github import faults
 from support.program import Program
 from support.repository import Repository
 
-both_stores = pytest.mark.parametrize("store_kind", ["folder", "github"])
+all_stores = pytest.mark.parametrize("store_kind", ["folder", "github", "s3"])
 
 # For a test that costs seconds.
-both_stores_if_full = pytest.mark.parametrize(
-    "store_kind", ["folder", pytest.param("github", marks=pytest.mark.full)]
+all_stores_if_full = pytest.mark.parametrize(
+    "store_kind", ["folder", *(pytest.param(kind, marks=pytest.mark.full) for kind in ("github", "s3"))]
 )
 
 STORE_COMMANDS = {"plan", "publish", "index", "up", "verify", "yank"}
@@ -33,6 +33,32 @@ class ProgramWithStore(Program):
         return super().start(*arguments, **options)
 
 
+def laid_out(files, folder):
+    """A fresh copy of a remote store, laid out like a directory store."""
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir()
+    for name, content in files.items():
+        (folder / name).parent.mkdir(exist_ok=True)
+        (folder / name).write_bytes(content)
+    return folder
+
+
+class S3Repository(Repository):
+    def __init__(self, wheelhouse, bucket):
+        self.bucket = bucket
+        super().__init__(ProgramWithStore(wheelhouse.folder, wheelhouse.environment, f"{bucket.url}/store"))
+
+    @property
+    def store(self):
+        return laid_out(self.bucket.files("store/"), self.folder.parent / "objects")
+
+    def tamper(self, pattern, content):
+        [path] = self.store.glob(f"*/{pattern}")
+        key = f"store/{path.parent.name}/{path.name}"
+        self.bucket.ask("DELETE" if content is None else "PUT", key, body=content or b"")
+        return path.name
+
+
 class GitHubRepository(Repository):
     def __init__(self, wheelhouse, github, name="demo"):
         self.github = github
@@ -40,14 +66,7 @@ class GitHubRepository(Repository):
 
     @property
     def store(self):
-        """A fresh copy of the releases, laid out like a directory store."""
-        folder = self.folder.parent / "releases"
-        shutil.rmtree(folder, ignore_errors=True)
-        folder.mkdir()
-        for name, content in self.github.files().items():
-            (folder / name).parent.mkdir(exist_ok=True)
-            (folder / name).write_bytes(content)
-        return folder
+        return laid_out(self.github.files(), self.folder.parent / "releases")
 
     def tamper(self, pattern, content):
         [path] = self.store.glob(f"*/{pattern}")

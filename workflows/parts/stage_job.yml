@@ -5,6 +5,6 @@
   strategy: {fail-fast: false, matrix: {job: "${{ fromJSON(needs.start.outputs.<<stage>> || '[]') }}"}}
   concurrency: ${{ matrix.job.group }}
   uses: ./.github/workflows/_component.yml <<parts/local_call.txt>>
-  permissions: {contents: write}
-  secrets: {proxy: "${{ secrets.proxy }}"}
+  permissions: <<to_publish>>
+  secrets: {proxy: "${{ secrets.proxy }}"<<passed_keys>>}
   with: {job: "${{ toJSON(matrix.job) }}", program: "${{ needs.start.outputs.program }}"}

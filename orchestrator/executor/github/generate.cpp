@@ -6,7 +6,7 @@
 #include "executor/github/component_job.hpp"
 #include "executor/github/program_release.hpp"
 #include "executor/github/row_job.hpp"
-#include "executor/github/templates.hpp"
+#include "executor/github/store_access.hpp"
 #include "os/files.hpp"
 #include "os/sha256.hpp"
 #include "os/text.hpp"
@@ -85,8 +85,7 @@ TemplateValues repository_values(const Config& config, const CheckoutLayout& lay
       {"program_url", single_quoted(has_url ? github.program_url : "${{ vars.WHEELHOUSE_URL }}")},
       {"program_ref", single_quoted(has_url ? github.program_ref : "${{ vars.WHEELHOUSE_REF }}")},
   };
-  // Only a build with siblings has a use for the store, and so for the token.
-  values["sibling_token"] = config.components.size() > 1 ? render_template("parts/token.txt", values) : "";
+  add_store_access(values, config);
   return values;
 }
 

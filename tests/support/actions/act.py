@@ -68,7 +68,7 @@ class Run:
         command += [f"--action-cache-path={service.folder / 'runners'}", *options]
         with output.open("w") as file:
             status = run_with_loopback_only(
-                command, service.github.servers, file, cwd=service.origin, env=service.machine
+                command, service.servers, file, cwd=service.origin, env=service.machine
             )
         self.jobs, self.other_lines = {}, []
         for line in output.read_text().splitlines():

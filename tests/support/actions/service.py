@@ -37,7 +37,8 @@ class Actions:
         self.wheelhouse, self.github, self.origin = wheelhouse, github, wheelhouse.folder
         self.git = Upstream(self.origin).git
         self.folder = self.origin.parent / "actions"
-        self.variables, self.ids = {}, itertools.count(1)
+        self.variables, self.secrets, self.ids = {}, {}, itertools.count(1)
+        self.servers = list(github.servers)
         self.folder.mkdir()
         (self.folder / "origin").symlink_to(self.origin)
         github.artifacts = self
@@ -48,7 +49,9 @@ class Actions:
         sudo.write_text(f'#!/bin/sh\necho "$*" >>"{self.sudo_log}"\n')
         sudo.chmod(0o755)
         self.machine = {
-            name: value for name, value in wheelhouse.environment.items() if not name.startswith("GITHUB_")
+            name: value
+            for name, value in wheelhouse.environment.items()
+            if not name.startswith(("GITHUB_", "AWS_"))
         } | {
             "PATH": f"{sudo.parent}:{TOOLS}:{wheelhouse.environment['PATH']}",
             "SERVICE_FOLDER": str(self.folder),
@@ -128,4 +131,5 @@ class Actions:
         options.append(f"--secret=GITHUB_TOKEN={variables.pop('GITHUB_TOKEN')}")
         options += [f"--env={key}={value}" for key, value in variables.items()]
         options += [f"--var={key}={value}" for key, value in self.variables.items()]
+        options += [f"--secret={key}={value}" for key, value in self.secrets.items()]
         return Run(self, number, options + local_actions(self.folder / "local", load_workflows(self.origin)))
