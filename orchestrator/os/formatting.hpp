@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <concepts>
 #include <string_view>
 
@@ -19,6 +20,8 @@ template <wheelhouse::Spelt Value>
 struct fmt::formatter<Value> {
   static constexpr auto parse(fmt::format_parse_context& context) { return context.begin(); }
   static auto format(const Value& value, fmt::format_context& context) {
-    return fmt::format_to(context.out(), "{}", value.text());
+    // Not format_to, whose symbol Clang spells otherwise than the GCC that built the library.
+    const auto& text = value.text();
+    return std::copy(text.begin(), text.end(), context.out());
   }
 };
