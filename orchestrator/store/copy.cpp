@@ -112,10 +112,10 @@ class Copy {
       releases = target_.releases_with(package_of(name));
     }
     for (const StoredRelease* release : releases) {
-      if (const Asset* other = release == nullptr ? nullptr : release->find(name)) {
-        if (other->size != file.asset->size || sha256_there(release->tag, *other) != file.sha256) {
-          refuse(fmt::format("{}/{} has other bytes there", release->tag, name));
-        }
+      const Asset* other = release == nullptr ? nullptr : release->find(name);
+      if (other != nullptr &&
+          (other->size != file.asset->size || sha256_there(release->tag, *other) != file.sha256)) {
+        refuse(fmt::format("{}/{} has other bytes there", release->tag, name));
       }
     }
     return same_tag != nullptr && same_tag->find(name) != nullptr;

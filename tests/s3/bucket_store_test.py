@@ -4,12 +4,16 @@ import hashlib
 import itertools
 import shutil
 import signal
+import subprocess
+import sys
 import threading
 from urllib.parse import urlsplit
 
 import pytest
+from support.conda import DOWNLOADS
+from support.program import ROOT
 from support.repository import snapshot
-from support.s3 import Exchange
+from support.s3 import Bucket, Exchange, Minio
 
 LARGE = "__import__('random').Random(1).randbytes(17 << 20)"
 
@@ -133,6 +137,16 @@ def test_a_server_that_ignores_the_condition_is_refused(repository, bucket, meth
     bucket.fault = overwrite
     assert "has conditional writes" in repository.run("up", status=1).stderr
     assert bucket.files("store/") == {}
+
+
+@pytest.mark.full
+def test_a_minio_of_2023_is_such_a_server(repository, tmp_path):
+    client = [sys.executable, ROOT / "orchestrator/host/conda_client.py", tmp_path / "old", DOWNLOADS]
+    subprocess.run([*client, "minio-server=2023.08.23.10.07.06"], check=True)
+    with Minio(tmp_path, tmp_path / "old/bin/minio") as server, Bucket(server) as old:
+        errors = repository.run("up", "--store", old.url, env=old.environment(tmp_path), status=1).stderr
+        assert "has conditional writes" in errors
+        assert old.listed() == [".wheelhouse-store"]
 
 
 def test_a_download_that_is_cut_goes_on_where_it_was(repository, bucket):

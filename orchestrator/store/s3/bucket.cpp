@@ -17,9 +17,9 @@ constexpr int kSecondsOfSignedUrl = 600;
 
 XmlElement error_in(const HttpResponse& response) {
   // A request that takes long gets its 200 first, and may then still fail.
-  XmlElement body = contains(response.body.substr(0, 1000), "<Error>")
-                        ? XmlElement::parse(trim(response.body))
-                        : XmlElement();
+  const XmlElement body = contains(response.body.substr(0, 1000), "<Error>")
+                              ? XmlElement::parse(trim(response.body))
+                              : XmlElement();
   return body.name == "Error" ? body : XmlElement();
 }
 

@@ -1,5 +1,6 @@
 #include "store/s3/s3_store.hpp"
 
+#include "os/console.hpp"
 #include "os/sha256.hpp"
 #include "os/text.hpp"
 #include "store/s3/upload.hpp"
@@ -63,8 +64,12 @@ std::optional<Asset> S3Store::add(const std::string& tag, const fs::path& file) 
 }
 
 void S3Store::finish_adding() {
-  if (is_tested_) {
-    snapshot_.renew(*this, list_releases());
+  try {
+    if (is_tested_) {
+      snapshot_.renew(*this, list_releases());
+    }
+  } catch (const Error& error) {
+    warn("{}. Everything is published; a machine with an empty cache only makes more requests", error.what());
   }
 }
 
