@@ -19,18 +19,13 @@ constexpr const char* kLfsCure = "install git-lfs on the build machine, so that 
 /// A pointer's first two lines take more.
 constexpr uint64_t kSmallestLfsPointer = 100;
 
-bool embeds_lfs_pointer(const Binary& binary) {
-  for (const char* name : {".rodata", ".data"}) {
-    const std::string_view bytes = binary.elf->section(name);
-    constexpr std::string_view kMark = "git-lfs.github.com/spec/v1\noid sha256:";
-    const auto* found = static_cast<const char*>(
-        bytes.empty() ? nullptr : memmem(bytes.begin(), bytes.size(), kMark.begin(), kMark.size()));
-    // A program that writes pointers has the mark with no hash after it.
-    if (found != nullptr && bytes.substr(found - bytes.begin() + kMark.size()).find("\nsize ") == 64) {
-      return true;
-    }
-  }
-  return false;
+bool embeds_lfs_pointer(const Binary& binary, std::string_view section) {
+  constexpr std::string_view kMark = "git-lfs.github.com/spec/v1\noid sha256:";
+  const std::string_view bytes = binary.elf ? binary.elf->section(section) : "";
+  const auto* found = static_cast<const char*>(
+      bytes.empty() ? nullptr : memmem(bytes.begin(), bytes.size(), kMark.begin(), kMark.size()));
+  // A program that writes pointers has the mark with no hash after it.
+  return found != nullptr && bytes.substr(found - bytes.begin() + kMark.size()).find("\nsize ") == 64;
 }
 
 /// For a member that has a library's name and is none.
@@ -55,7 +50,7 @@ void check_placeholders(const ZipReader& wheel, const WheelName& name, const std
   for (const Binary& binary : binaries) {
     paths.insert(binary.report.path);
     needed.insert(binary.report.needed.begin(), binary.report.needed.end());
-    if (binary.elf && embeds_lfs_pointer(binary)) {
+    if (embeds_lfs_pointer(binary, ".rodata") || embeds_lfs_pointer(binary, ".data")) {
       findings.error(kPlaceholder, "{} has a Git LFS pointer compiled into it; {}", binary.report.path,
                      kLfsCure);
     }
