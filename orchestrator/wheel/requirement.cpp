@@ -134,7 +134,8 @@ class MarkerReader {
     const Cursor before = cursor_;
     const std::string_view variable = cursor_.take_name();
     before.require(is_marker_variable(variable), "a marker's variable or a quoted value");
-    const auto value = known_.find(variable);
+    // Older spellings have a dot.
+    const auto value = known_.find(replace_all(variable, ".", "_"));
     return value == known_.end() ? std::nullopt : std::optional<std::string_view>(value->second);
   }
 
