@@ -24,6 +24,7 @@ endforeach()
 
 wheelhouse_embed(wheelhouse_host host_scripts "${CMAKE_CURRENT_SOURCE_DIR}/host" *.py)
 wheelhouse_embed(wheelhouse_audit audit_tables "${CMAKE_CURRENT_SOURCE_DIR}/audit" *.txt)
+wheelhouse_embed(wheelhouse_jobs job_scripts "${CMAKE_CURRENT_SOURCE_DIR}/jobs" *.py)
 wheelhouse_embed(wheelhouse_site page_files "${PROJECT_SOURCE_DIR}/pages" *)
 wheelhouse_embed(wheelhouse_executor workflow_templates "${PROJECT_SOURCE_DIR}/workflows" *)
 wheelhouse_embed(wheelhouse_maintain shipped_scripts "${PROJECT_SOURCE_DIR}/build_scripts" *.sh)

@@ -65,6 +65,21 @@ install_s3_server() {
   install_conda_program minio-server 2025.01.20.14.49.07 minio
 }
 
+# Installed as usual, these packages would start daemons that listen on every interface, now and at each boot. So they
+# are only unpacked, for tests that start them in a namespace with nothing but loopback. That takes root.
+install_slurm() {
+  [[ ! -d build/slurm ]] && ((EUID == 0)) && command -v dpkg-query >/dev/null || return 0
+  install_system_packages <(printf '%s\n' iproute2 libreadline-dev slurm-wlm-basic-plugins)
+  echo "dev: unpacking Slurm into build/slurm" >&2
+  local package download=(apt-get -qq -o APT::Sandbox::User=root download munge slurm-client slurmctld slurmd)
+  rm -rf build/slurm.new && mkdir -p build/slurm.new
+  (cd build/slurm.new && { "${download[@]}" 2>/dev/null || { apt-get -qq update && "${download[@]}"; }; }) >&2
+  for package in build/slurm.new/*.deb; do
+    dpkg-deb --extract "$package" build/slurm.new
+  done
+  mv build/slurm.new build/slurm
+}
+
 # Ubuntu has Chromium only as a snap. There the tests take a Chrome or Chromium on PATH, or skip.
 install_chromium() {
   if grep --quiet --no-messages '^ID=debian$' /etc/os-release; then

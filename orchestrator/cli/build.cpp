@@ -1,6 +1,7 @@
 #include "cli/shared_options.hpp"
 #include "cli/store_option.hpp"
 #include "executor/pipeline.hpp"
+#include "host/offline.hpp"
 #include "os/console.hpp"
 #include "os/files.hpp"
 
@@ -11,6 +12,7 @@ Action declare_build(Options& options) {
   auto& build = options.keep<BuildOptions>();
   const auto& out = options.text("--out", "DIR", "Also put each row's wheels and build.json in DIR/<row>/");
   options.option("--force", "", &build.force, "Build even what this machine has built already");
+  const auto& offline = options.flag("--offline", "Use no network, only what `fetch` has downloaded");
   const auto& shard_text =
       options.text("--shard", "I/N", "Only compile share I of N into the compiler cache; make no wheel");
   options.option("--cache-in", "DIR", &build.compile.cache_in,
@@ -37,7 +39,13 @@ Action declare_build(Options& options) {
       make_folders(build.compile.cache_out);
     }
     build.fingerprint = Fingerprint(fingerprint);
-    const std::unique_ptr<Store> store = store_option.open(config);
+    if (offline) {
+      go_offline();
+    }
+    // `fetch` has put what the rows need of a remote store among this machine's builds.
+    const bool is_out_of_reach =
+        is_offline() && store_option.given().value_or(StoreUrl()).kind != StoreUrl::Kind::folder;
+    const std::unique_ptr<Store> store = (is_out_of_reach ? StoreOption() : store_option).open(config);
     Pipeline pipeline(config, *store);
     for (const auto& [row, built] : pipeline.build(select_rows(config, filter), build)) {
       const Built result = out.empty() ? built : Built::save(out, row, built.record, built.folder);

@@ -126,6 +126,16 @@ struct GitHubSettings {
   std::string site;
 };
 
+/// The `slurm` map. Whatever is empty is left to the cluster's defaults.
+struct SlurmSettings {
+  std::string account;
+  /// At most one of these two is set.
+  std::string partition;
+  std::map<CpuArch, std::string> partition_by_arch;
+  /// For sbatch, each as --name or --name=value.
+  std::vector<std::string> options;
+};
+
 struct YamlDocument;
 
 enum class TagScheme { python, stack };
@@ -146,6 +156,7 @@ struct Config {
   /// with torch is first.
   std::vector<fs::path> installed_packages;
   GitHubSettings github;
+  SlurmSettings slurm;
   std::vector<Target> build_matrix;
   /// Sorted by name.
   std::vector<ComponentEntry> components;

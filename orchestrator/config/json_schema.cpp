@@ -54,6 +54,9 @@ constexpr std::string_view kValueKinds = R"json({
     "additionalProperties": {"type": ["string", "number", "boolean", "null"]}},
   "hashes": {"type": ["object", "array"], "maxItems": 0, "propertyNames": {"$ref": "#/definitions/arch"},
     "additionalProperties": {"type": ["string", "number", "null"], "pattern": "^\\s*([0-9A-Fa-f]{64})?\\s*$"}},
+  "partitions": {"anyOf": [{"$ref": "#/definitions/line"}, {"type": "object",
+    "propertyNames": {"$ref": "#/definitions/arch"}, "additionalProperties": {"$ref": "#/definitions/line"}}]},
+  "sbatch_option": {"type": "string", "pattern": "^\\s*--[a-z][a-z-]*(=[^\\x00-\\x1f\\x7f]*)?\\s*$"},
   "components": {"type": ["object", "array"], "maxItems": 0,
     "propertyNames": {"allOf": [{"$ref": "#/definitions/package"}], "not": {"const": "all"}},
     "additionalProperties": {"$ref": "#/definitions/component"}},
@@ -90,7 +93,7 @@ std::string forms_of(const Key& key) {
     case Shape::maps:
       return fmt::format(R"({{"type": "array", "minItems": 1, "items": {}}})", value);
     case Shape::anything:
-      return "{}";
+      return key.kind.empty() ? "{}" : value;
     default:
       return value;
   }
@@ -123,6 +126,7 @@ std::string json_schema() {
                                    {"settings", &setting_keys()},
                                    {"github", &github_keys()},
                                    {"program", &program_keys()},
+                                   {"slurm", &slurm_keys()},
                                    {"index", &index_keys()},
                                    {"default_world", &default_world_keys()}}) {
     definitions[name] = schema_of_map(*keys);

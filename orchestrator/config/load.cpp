@@ -145,6 +145,7 @@ Config parse_config(std::string_view bytes, const fs::path& file, const FurtherC
   top.read("release_tags", config.release_tags, values::tag_scheme);
   top.read("torch_index", config.torch_index, values::torch_index);
   config.github = read_github_settings(top);
+  config.slurm = read_slurm_settings(top);
   config.build_matrix = read_matrix(top);
   config.components = read_components(top, config.build_matrix);
   apply_manylinux(top, config.components);

@@ -8,6 +8,7 @@
 namespace wheelhouse {
 
 GitHubSettings read_github_settings(const Fields& top);
+SlurmSettings read_slurm_settings(const Fields& top);
 
 /// Reads one value of `components`. A field of `matrix` that could not be read is empty.
 ComponentEntry read_component(const YamlNode& node, const std::vector<Target>& matrix, Problems& problems);

@@ -25,6 +25,7 @@ const Keys& top_level_keys() {
       {"index", map, "the settings of the pip index", "index"},
       {"manylinux", text, "the glibc that every component is built against, such as 2_28", "manylinux"},
       {"release_tags", text, "how releases are named: python or stack", "tag_scheme"},
+      {"slurm", map, "the settings of `up --on slurm`", "slurm"},
       {"torch_index", text, "the URL of the index that torch comes from, with {cuda} for cu130",
        "torch_index"},
   };
@@ -67,6 +68,16 @@ const Keys& program_keys() {
       {"url", text, "the git remote of wheelhouse", "remote", required},
       {"ref", text, "its branch, tag or full commit", "git_ref"},
       {"sha256", map, "the hash of that release's program for each CPU", "hashes"},
+  };
+  return keys;
+}
+
+const Keys& slurm_keys() {
+  static const Keys keys = {
+      {"account", text, "the account that the jobs are charged to"},
+      {"partition", anything, "the partition of all jobs, or a map from each arch to its partition",
+       "partitions"},
+      {"options", texts, "the further options for sbatch, such as --qos=high", "sbatch_option"},
   };
   return keys;
 }

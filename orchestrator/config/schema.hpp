@@ -28,6 +28,7 @@ const Keys& index_keys();
 const Keys& default_world_keys();
 const Keys& github_keys();
 const Keys& program_keys();
+const Keys& slurm_keys();
 const Keys& target_keys();
 /// Those of a component that `arch_overrides` can change.
 const Keys& setting_keys();

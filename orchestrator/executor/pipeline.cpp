@@ -6,6 +6,8 @@
 
 #include "audit/row_wheels.hpp"
 #include "executor/pipeline_jobs.hpp"
+#include "jobs/fetch_row.hpp"
+#include "jobs/import_check.hpp"
 #include "matrix/release.hpp"
 #include "os/console.hpp"
 #include "os/files.hpp"
@@ -51,6 +53,43 @@ std::vector<std::pair<Row, Built>> Pipeline::build(const std::vector<Row>& rows,
     }
   }
   return builds;
+}
+
+void Pipeline::fetch(const std::vector<Row>& rows, const std::vector<std::string>& requirements) {
+  std::vector<Row> buildable;
+  std::ranges::copy_if(rows, std::back_inserter(buildable), can_build_here);
+  if (buildable.empty() && !rows.empty()) {
+    throw Error("this host can build none of the chosen rows; fetch them on a machine that can");
+  }
+  plan_afresh(buildable);
+  SiblingWheels siblings(config_, store_, catalog_ ? &*catalog_ : nullptr, steps_);
+  const auto keep_here = [&](const Row& user, const Built& built) {
+    const Row row =
+        row_serving(config_, *config_.find_component(built.record.slot.component), user.target).value();
+    Built::save(default_built_folder(config_), row, built.record, built.folder);
+  };
+  for (const Step& step : steps_) {
+    const Row& row = step.row();
+    if (step.is_duplicate || why_not_buildable(row)) {
+      continue;
+    }
+    failures_.attempt(row, [&] {
+      // Even a published row's source is part of the fingerprints of those that require it.
+      fetch_row(config_, step.resolved, resolver_.sources(),
+                step.resolved.is_chosen ? requirements : std::vector<std::string>());
+      const std::optional<Built> built =
+          step.builds() ? Built::find(default_built_folder(config_), row) : siblings.build_of(step);
+      if (built && (!step.builds() || (built->record.fingerprint == step.resolved.fingerprint &&
+                                       imports_anything(row, built->record)))) {
+        const std::vector<Built> others = siblings.dependencies_of(row, {*built});
+        fetch_dependencies(config_, row, *built, others);
+        keep_here(row, *built);
+        std::ranges::for_each(others, [&](const Built& other) { keep_here(row, other); });
+      }
+      note_fetching_machine(config_, step.resolved);
+      note("{}: fetched", row.label());
+    });
+  }
 }
 
 void Pipeline::adopt(const std::vector<Row>& rows, RowPublisher& publisher) {
@@ -122,24 +161,30 @@ void Pipeline::publish(const std::vector<Row>& rows, const fs::path& folder, boo
   store_.finish_adding();
 }
 
-void Pipeline::update(const std::vector<Row>& rows, const std::function<void()>& write_index) {
+void Pipeline::update(const std::vector<Row>& rows, const std::function<void()>& write_index,
+                      const Executor& executor) {
   plan(rows);
-  if (!catalog().unadopted().empty()) {
+  if (!catalog().unadopted().empty() && !executor.is_dry_run) {
     RowPublisher publisher(config_, store_);
     adopt(with_required_rows(config_, rows), publisher);
   }
   std::set<const Row*> elsewhere;
   for (const Step& step : steps_) {
-    if (step.builds() && !can_build_here(step.row())) {
+    if (step.builds() && !executor.can_build(step.row())) {
       elsewhere.insert(&step.row());
     } else {
       note("{}: {}: {}", step.row().label(), step.verb(), step.reason());
     }
   }
-  PipelineJobs(*this, {.can_build = [&](const Row& row) { return !elsewhere.contains(&row); }}, {}).run([&] {
+  const auto finish_and_index = [&] {
     store_.finish_adding();
     write_index();
-  });
+  };
+  PipelineJobs(*this,
+               {.has_many_machines = executor.has_many_machines,
+                .can_build = [&](const Row& row) { return !elsewhere.contains(&row); }},
+               {})
+      .run(finish_and_index, executor);
 }
 
 }  // namespace wheelhouse

@@ -5,6 +5,17 @@
 
 namespace wheelhouse {
 
+class PipelineJobs;
+
+/// Where `update` has its jobs run. By default that is this machine.
+struct Executor {
+  bool has_many_machines = false;
+  /// It only describes the jobs, so nothing may be written to the store.
+  bool is_dry_run = false;
+  std::function<bool(const Row&)> can_build = can_build_here;
+  std::function<void(PipelineJobs&)> run;
+};
+
 /// From rows to a store: it resolves them, asks the planner, and has this machine run the jobs. A row that
 /// fails is reported and passed over; `finish` then fails.
 class Pipeline {
@@ -25,7 +36,11 @@ class Pipeline {
   void publish(const std::vector<Row>& rows, const fs::path& folder, bool allow_empty);
 
   /// Publishes each row as soon as it is built, so that a failure or a kill loses no other.
-  void update(const std::vector<Row>& rows, const std::function<void()>& write_index);
+  void update(const std::vector<Row>& rows, const std::function<void()>& write_index,
+              const Executor& executor = {});
+
+  /// Downloads what `build` needs for these rows when it is offline. `requirements` are further ones for pip.
+  void fetch(const std::vector<Row>& rows, const std::vector<std::string>& requirements);
 
   void finish() const { failures_.throw_if_any(); }
 

@@ -19,9 +19,13 @@ PipelineJobs::PipelineJobs(Pipeline& pipeline, GraphOptions graph, BuildOptions 
                 pipeline.steps_),
       machine_{available_resources().cores, memory_budget()} {}
 
-void PipelineJobs::run(std::function<void()> write_index) {
+void PipelineJobs::run(std::function<void()> write_index, const Executor& executor) {
   write_index_ = std::move(write_index);
-  run_locally(graph_.jobs(), *this, machine_);
+  if (executor.run) {
+    executor.run(*this);
+  } else {
+    run_locally(graph_.jobs(), *this, machine_);
+  }
 }
 
 std::optional<Resources> PipelineJobs::share_of(const Job& job) const {

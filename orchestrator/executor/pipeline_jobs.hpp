@@ -11,7 +11,7 @@ class PipelineJobs : public JobRunner {
  public:
   PipelineJobs(Pipeline& pipeline, GraphOptions graph, BuildOptions options);
 
-  void run(std::function<void()> write_index = {});
+  void run(std::function<void()> write_index = {}, const Executor& executor = {});
 
   std::optional<Resources> share_of(const Job& job) const override;
   std::function<void()> prepare(const Job& job) override;
@@ -19,9 +19,15 @@ class PipelineJobs : public JobRunner {
   void failed(const Job& job, const std::runtime_error& error) override;
   void skipped(const Job& job, const Job& failed_need) override;
 
- private:
+  // For an executor that has other machines do some of the work.
+  const std::vector<Job>& jobs() const { return graph_.jobs(); }
+  const std::vector<Step>& steps() const { return pipeline_.steps_; }
   const Step& step_of(const Job& job) const { return pipeline_.steps_[job.step]; }
   Built build_of(const Job& job) const;
+  SiblingWheels& siblings() { return siblings_; }
+  Sources& sources() { return pipeline_.resolver_.sources(); }
+
+ private:
   std::function<void()> prepare_builder(const Job& job);
   void publish(const Job& job);
 

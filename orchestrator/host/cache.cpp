@@ -9,6 +9,7 @@
 
 #include "os/environment.hpp"
 #include "os/files.hpp"
+#include "os/lease.hpp"
 #include "os/sha256.hpp"
 
 namespace wheelhouse {
@@ -25,9 +26,12 @@ struct Place {
 
 constexpr std::string_view kPrunedPrefix = ".wheelhouse-pruned-";
 
+constexpr time_t kLongestUseSeconds = time_t{48} * 3600;
+
 constexpr std::array kPlaces = {
     Place{"git", "git"},
     Place{"sources", "sdists", "", "lock"},
+    Place{"sources", "requirements"},
     Place{"toolchains", "environments"},
     Place{"toolchains", "cuda"},
     Place{"toolchains", "conda"},
@@ -70,12 +74,23 @@ uint64_t bytes_under(const fs::path& folder) {
   return bytes;
 }
 
+/// Another machine's lock may not show here, so there any recent use counts as one that goes on.
+bool take_if_unused(const Descriptor& use, const fs::path& folder) {
+  const bool is_locked = flock(use.number(), LOCK_EX | LOCK_NB) == 0;
+  if (!is_locked && errno == EWOULDBLOCK) {
+    return false;
+  }
+  struct stat status{};
+  return (is_locked && !is_on_shared_file_system(use_file(folder))) ||
+         (fstat(use.number(), &status) == 0 && time(nullptr) - status.st_mtime > kLongestUseSeconds);
+}
+
 CacheEntry examine(std::string_view kind, const fs::path& folder) {
   const Descriptor use(open(use_file(folder).c_str(), O_RDWR | O_CLOEXEC), folder);
   struct stat status{};
   stat((use.is_open() ? use_file(folder) : folder).c_str(), &status);
   const uint64_t bytes = bytes_under(folder);
-  return {kind, folder, bytes, status.st_mtime, use.is_open() && flock(use.number(), LOCK_EX | LOCK_NB) != 0};
+  return {kind, folder, bytes, status.st_mtime, use.is_open() && !take_if_unused(use, folder)};
 }
 
 }  // namespace
@@ -88,11 +103,7 @@ void use_cache_entry(const fs::path& folder) {
   if (!use.is_open()) {
     use = open_use_file(folder);
   }
-  while (flock(use.number(), LOCK_SH) != 0) {
-    if (errno != EINTR) {
-      throw_errno("lock", use_file(folder));
-    }
-  }
+  flock_if_supported(use, LOCK_SH, use_file(folder));
   futimens(use.number(), nullptr);
 }
 
@@ -110,8 +121,14 @@ std::vector<CacheEntry> cache_entries() {
 }
 
 bool remove_cache_entry(const CacheEntry& entry) {
+  const bool has_use = fs::exists(use_file(entry.folder));
   const Descriptor use = open_use_file(entry.folder);
-  if (flock(use.number(), LOCK_EX | LOCK_NB) != 0) {
+  if (!has_use) {
+    // Making the note is no use of the entry.
+    const std::array<timespec, 2> never{};
+    futimens(use.number(), never.data());
+  }
+  if (!take_if_unused(use, entry.folder)) {
     return false;
   }
   // It leaves in one step, so that a kill cannot leave half a clone under its name.

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "host/cache.hpp"
+#include "host/offline.hpp"
 #include "os/atomic_file.hpp"
 #include "os/console.hpp"
 #include "os/file_lock.hpp"
@@ -31,16 +32,32 @@ std::string seal_of(const fs::path& folder) {
   return sha256_of(join(files, "\n"));
 }
 
+bool is_sealed(const fs::path& folder, const fs::path& seal_file) {
+  try {
+    return read_file_if_present(seal_file) == seal_of(folder);
+  } catch (const fs::filesystem_error&) {
+    // It is absent, or another process is making it again.
+    return false;
+  }
+}
+
 }  // namespace
 
 void ensure_cached_folder(const fs::path& folder, std::string_view subject,
                           const std::function<void(FolderState)>& make) {
   use_cache_entry(folder);
-  const FileLock lock(folder.string() + ".lock", subject);
   const fs::path seal_file = folder.string() + ".seal";
+  // A cluster's jobs only read it, and would otherwise queue up to walk through torch's files.
+  if (is_offline() && is_sealed(folder, seal_file)) {
+    return;
+  }
+  const FileLock lock(folder.string() + ".lock", subject);
   const auto seal = fs::exists(folder) ? read_file_if_present(seal_file) : std::nullopt;
   if (seal && *seal == seal_of(folder)) {
     return;
+  }
+  if (is_offline()) {
+    throw_not_fetched(seal ? fmt::format("an unchanged copy of {}", subject) : subject);
   }
   if (seal) {
     warn("something changed {} in {}; making it again", subject, folder.string());

@@ -1,5 +1,8 @@
 #include "host/uv.hpp"
 
+#include <fcntl.h>
+#include <sys/file.h>
+
 #include <array>
 
 #include "host/cached_folder.hpp"
@@ -61,6 +64,14 @@ fs::path uv_program() {
   return folder / "bin/uv";
 }
 
+/// uv fails if it cannot lock its cache, as on a Lustre that was mounted without flock.
+bool can_lock_default_cache() {
+  const std::string folder =
+      environment_variable("XDG_CACHE_HOME").value_or(environment_variable("HOME").value_or("/"));
+  const Descriptor probe(open(folder.c_str(), O_RDONLY | O_CLOEXEC), folder);
+  return !probe.is_open() || flock(probe.number(), LOCK_SH | LOCK_NB) == 0 || errno == EWOULDBLOCK;
+}
+
 /// uv reads none of pip's settings. Its own variables, where set, win.
 Environment uv_environment() {
   Environment environment = current_environment();
@@ -70,6 +81,9 @@ Environment uv_environment() {
   }
   environment["UV_PYTHON_DOWNLOADS"] = "never";
   environment.emplace("UV_SYSTEM_CERTS", "1");
+  if (!environment.contains("UV_CACHE_DIR") && !can_lock_default_cache()) {
+    environment["UV_NO_CACHE"] = "1";
+  }
 
   auto pip = pip_settings();
   const auto adopt = [&](const char* option, const char* variable) {

@@ -9,6 +9,7 @@
 #include "os/file_lock.hpp"
 #include "os/files.hpp"
 #include "os/process.hpp"
+#include "os/sha256.hpp"
 #include "os/text.hpp"
 
 namespace wheelhouse {
@@ -19,8 +20,9 @@ std::string job_name(const Row& row, Shard shard) {
   return shard.is_partial() ? fmt::format("{}-shard{}", row.id(), shard.number) : row.id();
 }
 
-fs::path work_folder(const Config& config, const Row& row, Shard shard = {}) {
-  return config.state_folder() / "work" / job_name(row, shard);
+/// It stays with the repository wherever the work is done, as it guards the log and the build too.
+fs::path lock_file(const Config& config, const Row& row, Shard shard = {}) {
+  return config.state_folder() / "work" / job_name(row, shard) / "lock";
 }
 
 fs::path log_file(const Config& config, const std::string& name) {
@@ -135,6 +137,27 @@ class HiddenBuild {
 
 }  // namespace
 
+fs::path work_folder(const Config& config, const Row& row, Shard shard) {
+  const auto elsewhere = environment_variable("WHEELHOUSE_WORK_DIR");
+  return elsewhere ? fs::weakly_canonical(fs::absolute(*elsewhere)) /
+                         sha256_of(config.root.native()).substr(0, 12) / job_name(row, shard)
+                   : lock_file(config, row, shard).parent_path();
+}
+
+bool reuse_finished_build(const Config& config, const ResolvedRow& resolved) {
+  std::optional<Built> built = finished_build(config, resolved);
+  if (!built) {
+    return false;
+  }
+  const Row& row = resolved.row;
+  note("{}: already built, in {}", row.label(), display_path(built->folder));
+  // Another ref may name the same commit.
+  if (std::exchange(built->record.ref, row.component.ref) != row.component.ref) {
+    Built::save(default_built_folder(config), row, built->record, built->folder);
+  }
+  return true;
+}
+
 bool can_build_here(const Row& row) {
   const std::optional<std::string> obstacle = why_not_buildable(row);
   if (obstacle) {
@@ -150,7 +173,7 @@ void compile_row(const Config& config, const ResolvedRow& resolved, Resolver& re
   require_planned_fingerprint(resolved, options.fingerprint);
   const std::string label =
       row.label() + (shard.is_partial() ? fmt::format(", shard {}/{}", shard.number, shard.count) : "");
-  const FileLock lock(work_folder(config, row, shard) / "lock", label);
+  const FileLock lock(lock_file(config, row, shard), label);
   Progress progress(label, log_file(config, job_name(row, shard)));
   prepare_and_run_builder(config, resolved, resolver.sources(), options, progress);
   if (shard.is_partial()) {
@@ -166,13 +189,9 @@ void build_row(const Config& config, const ResolvedRow& resolved, Resolver& reso
                const BuildOptions& options) {
   const Row& row = resolved.row;
   require_planned_fingerprint(resolved, options.fingerprint);
-  const FileLock lock(work_folder(config, row) / "lock", row.label());
+  const FileLock lock(lock_file(config, row), row.label());
 
-  if (std::optional<Built> built = options.force ? std::nullopt : finished_build(config, resolved)) {
-    note("{}: already built, in {}", row.label(), display_path(built->folder));
-    // Another ref may name the same commit.
-    built->record.ref = row.component.ref;
-    Built::save(default_built_folder(config), row, built->record, built->folder);
+  if (!options.force && reuse_finished_build(config, resolved)) {
     return;
   }
 
@@ -193,7 +212,7 @@ void check_row(const Config& config, const Row& row, Built built, const std::vec
     return;
   }
   const fs::path work = work_folder(config, row);
-  const FileLock lock(work / "lock", row.label());
+  const FileLock lock(lock_file(config, row), row.label());
   built.require_unchanged();
   Progress progress(row.label(), log_file(config, row.id() + ".imports"));
   const Toolchain toolchain = shared_toolchain(config, row, progress);

@@ -22,6 +22,12 @@ struct BuildOptions {
 /// Whether this host can build the row. If not, it says why.
 bool can_build_here(const Row& row);
 
+/// Where the row is compiled: in the repository's state folder, or under $WHEELHOUSE_WORK_DIR.
+fs::path work_folder(const Config& config, const Row& row, Shard shard = {});
+
+/// Whether the default folder for built wheels has a sound build of this fingerprint. If so, it says so.
+bool reuse_finished_build(const Config& config, const ResolvedRow& resolved);
+
 /// Builds and audits a row, and leaves the result in the default folder for built wheels.
 void build_row(const Config& config, const ResolvedRow& resolved, Resolver& resolver,
                const BuildOptions& options);

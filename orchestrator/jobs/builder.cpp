@@ -6,14 +6,17 @@
 #include "config/dialect.hpp"
 #include "config/find_builder.hpp"
 #include "host/machine.hpp"
+#include "host/offline.hpp"
 #include "jobs/failures.hpp"
 #include "jobs/first_error.hpp"
+#include "jobs/refusing_proxy.hpp"
 #include "launcher/admission.hpp"
 #include "matrix/python_json.hpp"
 #include "os/clock.hpp"
 #include "os/console.hpp"
 #include "os/files.hpp"
 #include "os/process.hpp"
+#include "os/quoting.hpp"
 #include "os/text.hpp"
 
 namespace wheelhouse {
@@ -91,6 +94,25 @@ std::string hint_on(const std::string& error, const Row& row, const Toolchain& t
                                      : "set `manylinux: false` on the component");
 }
 
+std::string hint_on_being_offline(const std::string& log, const std::vector<std::string>& requests,
+                                  const Row& row) {
+  std::string hint;
+  if (const auto wanted =
+          split_once(split_once(log, "No matching distribution found for ").second, "\n").first;
+      !wanted.empty()) {
+    hint += fmt::format(
+        "\n  This build is offline, and {} was not fetched. Run `wheelhouse fetch --component {} --with {}`",
+        wanted, row.component.name, shell_word(wanted));
+  }
+  if (!requests.empty()) {
+    hint += fmt::format(
+        "\n  This build is offline, and its builder asked for {}. Make that part of the source, or of "
+        "`inputs`",
+        join(requests, ", "));
+  }
+  return hint;
+}
+
 std::vector<fs::path> wheels_in(const fs::path& folder) {
   std::vector<fs::path> wheels = fs::is_directory(folder) ? list_folder(folder) : std::vector<fs::path>();
   std::erase_if(wheels, [](const fs::path& file) { return file.extension() != ".whl"; });
@@ -139,6 +161,10 @@ std::vector<fs::path> run_builder(const Config& config, const Row& row, const Ch
   if (const auto warning = memory_warning(compilers.history(), row.settings.max_jobs, memory_budget())) {
     warn("{}: {}", row.label(), *warning);
   }
+  std::optional<RefusingProxy> proxy;
+  if (is_offline()) {
+    proxy.emplace().attach(process.environment);
+  }
   FirstError first_error;
   const Exit exit = run_process(process, [&](std::string_view output) {
     progress.log(output);
@@ -163,7 +189,8 @@ std::vector<fs::path> run_builder(const Config& config, const Row& row, const Ch
       throw Unfinished("{}", failure);
     }
     const std::string quotation = first_error.quotation();
-    throw Error("{}{}{}\n  full log: {}", failure, quotation, hint_on(quotation, row, toolchain),
+    throw Error("{}{}{}{}\n  full log: {}", failure, quotation, hint_on(quotation, row, toolchain),
+                proxy ? hint_on_being_offline(read_file(progress.log_file()), proxy->requests(), row) : "",
                 display_path(progress.log_file()));
   }
   check_torch_was_kept(row, toolchain);

@@ -44,7 +44,7 @@ bool remove_run_paths_into_cache(const WheelReport& report, const Toolchain& too
   if (kept.empty()) {
     return false;
   }
-  const fs::path patchelf = conda_folder("patchelf", "patchelf", {"patchelf"}, progress) / "bin/patchelf";
+  const fs::path patchelf = fetched_patchelf(progress);
   const TemporaryFolder scratch(toolchain.work_folder);
   const auto run = [&](std::vector<std::string> arguments) {
     output_of({.arguments = std::move(arguments), .environment = toolchain.environment});

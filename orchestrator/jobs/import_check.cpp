@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "host/offline.hpp"
+#include "jobs/fetch_row.hpp"
 #include "jobs/import_attempt.hpp"
 #include "net/http_url.hpp"
 #include "os/console.hpp"
@@ -136,7 +138,17 @@ Words modules_to_import(const Row& row, const Built& built, const Toolchain& too
 
 /// Returns whether it could. Only a row that names its imports has dependencies compiled, and fails without
 /// them.
-bool install_dependencies(const Installer& installer, const Row& row, const Words& arguments) {
+bool install_dependencies(const Installer& installer, const Row& row, const Built& built,
+                          const Words& arguments) {
+  if (is_offline() && !has_fetched_dependencies(built)) {
+    // A warning would make the check weaker than it is with a network.
+    installer.run(
+        "install the dependencies that the built wheels declare while offline. The build is kept; "
+        "`wheelhouse "
+        "fetch` now reads them from it",
+        arguments);
+    return true;
+  }
   if (!row.settings.imports_from_wheels) {
     installer.run("install the dependencies that the built wheels declare", arguments);
     return true;
@@ -195,7 +207,7 @@ ImportCheck check_imports(const Row& row, const Built& built, const std::vector<
     pins.push_back("torch==" + toolchain.versions.at("torch"));
   }
   const bool has_dependencies =
-      install_dependencies(installer, row, Words{"pip", "install", "--index", file_url(index)} + pins);
+      install_dependencies(installer, row, built, Words{"pip", "install", "--index", file_url(index)} + pins);
 
   Process python = clean_python(environment);
   if (!toolchain.cuda_home.empty()) {

@@ -27,6 +27,8 @@ struct CacheLookups {
 };
 
 fs::path ccache_folder();
+/// Installs it there, unless it is. `before` is called with the lock held, if there is something to install.
+void install_ccache(const std::function<void()>& before = [] {});
 /// The pinned ccache, installed into the cache folder on first use. If that fails, the journal says why, and
 /// the rest of the build does not try again.
 std::optional<fs::path> ccache_program(const LaunchSettings& settings);

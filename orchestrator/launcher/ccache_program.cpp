@@ -13,6 +13,14 @@ constexpr std::string_view kVersion = "4.14";
 
 fs::path ccache_folder() { return conda_prefix(fmt::format("ccache{}", kVersion)); }
 
+void install_ccache(const std::function<void()>& before) {
+  const fs::path folder = ccache_folder();
+  ensure_cached_folder(folder, "ccache", [&](FolderState state) {
+    before();
+    install_conda_packages(folder, {fmt::format("ccache={}", kVersion)}, state, [](std::string_view) {});
+  });
+}
+
 std::optional<fs::path> ccache_program(const LaunchSettings& settings) {
   const Journal journal(settings.folder());
   const fs::path folder = ccache_folder();
@@ -21,11 +29,10 @@ std::optional<fs::path> ccache_program(const LaunchSettings& settings) {
       return std::nullopt;
     }
     if (!fs::exists(settings.folder() / "has-ccache")) {
-      ensure_cached_folder(folder, "ccache", [&](FolderState state) {
+      install_ccache([&] {
         if (fs::exists(journal.file(Journal::Topic::no_cache))) {
           throw Error("another compiler of this build has just tried");
         }
-        install_conda_packages(folder, {fmt::format("ccache={}", kVersion)}, state, [](std::string_view) {});
       });
       write_file(settings.folder() / "has-ccache", "");
     }

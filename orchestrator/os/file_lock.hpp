@@ -1,12 +1,16 @@
 #pragma once
 
+#include <memory>
 #include <string_view>
 
 #include "os/descriptor.hpp"
 
 namespace wheelhouse {
 
-/// An exclusive lock between processes. The kernel releases it when its holder dies, so none is ever stale.
+class Lease;
+
+/// An exclusive lock between processes, which ends when its holder dies. On a file system that machines
+/// share, it holds between those too.
 class FileLock {
  public:
   /// Creates the file and its folders. If it has to wait, it says that another process is using `subject`.
@@ -14,6 +18,7 @@ class FileLock {
 
  private:
   Descriptor descriptor_;
+  std::shared_ptr<Lease> lease_;
 };
 
 }  // namespace wheelhouse

@@ -45,6 +45,8 @@ InterruptDelay::~InterruptDelay() { --delays; }
 
 bool interrupt_is_pending() { return pending_signal != 0; }
 
+int take_interrupt() { return pending_signal.exchange(0); }
+
 void throw_if_interrupted() {
   if (interrupt_is_pending()) {
     throw Interrupted(pending_signal);

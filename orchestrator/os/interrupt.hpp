@@ -31,5 +31,7 @@ class InterruptDelay {
 
 bool interrupt_is_pending();
 void throw_if_interrupted();
+/// The pending signal, or 0. It is then pending no longer, so that programs can be run to clean up.
+int take_interrupt();
 
 }  // namespace wheelhouse

@@ -83,6 +83,14 @@ int signal_process_tree(pid_t leader, int signal) {
   return running;
 }
 
+void close_descriptors_but(int kept) {
+  for_each_numbered_entry("/proc/self/fd", [&](int listing, const char*, int number) {
+    if (number != kept && number != listing) {
+      close(number);
+    }
+  });
+}
+
 TreeWatchdog::TreeWatchdog() : watchdog_(fork()) {
   if (watchdog_ < 0) {
     throw_errno("start", "a process");

@@ -16,6 +16,9 @@ struct Pipe {
 /// too narrow: ninja gives each compiler a group of its own. Returns how many were still running.
 int signal_process_tree(pid_t leader, int signal);
 
+/// For a helper that was forked from a program with threads: it does not allocate.
+void close_descriptors_but(int kept);
+
 /// A helper process that kills a child's tree when this object goes, or when this process dies, even by
 /// SIGKILL. It shares our file locks, so they stay taken until nothing is left to write under them.
 class TreeWatchdog {

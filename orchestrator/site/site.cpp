@@ -13,6 +13,7 @@
 #include "index/staged_tree.hpp"
 #include "os/file_lock.hpp"
 #include "os/files.hpp"
+#include "os/lease.hpp"
 #include "os/parallel.hpp"
 #include "os/temporary_folder.hpp"
 #include "site/pages.hpp"
@@ -147,7 +148,7 @@ void write_site(const Listing& listing, const fs::path& folder, const std::strin
   const fs::path lock_file = work / "lock";
   const FileLock lock(lock_file, display_path(folder));
   for (const fs::path& left_by_a_killed_run : list_folder(work)) {
-    if (left_by_a_killed_run != lock_file) {
+    if (left_by_a_killed_run != lock_file && !Lease::is_lease(left_by_a_killed_run)) {
       remove_tree(left_by_a_killed_run);
     }
   }

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "host/offline.hpp"
 #include "net/http_url.hpp"
 #include "os/console.hpp"
 #include "os/files.hpp"
@@ -76,7 +77,8 @@ int64_t check_out_files(GitRepository& repository, const std::string& url, const
     // One lock at a time, so that two processes with the same submodules cannot deadlock.
     KeptClone clone(url, refs);
     clone_folder = clone.folder();
-    if (history == History::whole || clone.has(commit) || !fetch_without_history(url, refs, commit, folder)) {
+    if (history == History::whole || is_offline() || clone.has(commit) ||
+        !fetch_without_history(url, refs, commit, folder)) {
       clone.fetch_commit(commit);
       borrow_objects(folder, clone, refs);
     }

@@ -1,5 +1,6 @@
 #include "source/git_lfs.hpp"
 
+#include "host/offline.hpp"
 #include "net/http_url.hpp"
 #include "os/console.hpp"
 #include "os/files.hpp"
@@ -43,9 +44,10 @@ std::string pull(const GitRepository& checkout, const std::string& url, const fs
   // The URL may hold credentials, so it is neither an argument nor written down.
   Process git{.arguments = {"sh", "-c",
                             "git config lfs.storage \"$STORAGE\" && git lfs install --local --skip-repo && "
-                            "git --config-env remote.origin.url=REMOTE lfs pull origin"},
+                            "git --config-env remote.origin.url=REMOTE lfs $ACTION"},
               .folder = git_repository_workdir(checkout.get())};
   git.environment["STORAGE"] = fs::absolute(storage).string();
+  git.environment["ACTION"] = is_offline() ? "checkout" : "pull origin";
   git.environment["REMOTE"] = url;
   git.environment.insert_or_assign("GIT_TERMINAL_PROMPT", std::string("0"));
   std::erase_if(git.environment, [](const auto& variable) {

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "host/offline.hpp"
 #include "net/http_url.hpp"
 #include "os/console.hpp"
 #include "os/text.hpp"
@@ -55,7 +56,7 @@ std::string advice_for_missing(const RemoteRefs& refs, const std::string& ref) {
 }  // namespace
 
 const RemoteRefs& GitSources::refs_of(const std::string& url) {
-  return listings_.get(url, [&] { return list_remote(url); });
+  return listings_.get(url, [&] { return is_offline() ? KeptClone::last_listing(url) : list_remote(url); });
 }
 
 std::string GitSources::resolve(const std::string& url, const std::string& ref) {
@@ -75,6 +76,9 @@ std::string GitSources::look_up(const std::string& url, const std::string& ref) 
     if (!commit && KeptClone::discard_if_damaged(url)) {
       commit = KeptClone(url, refs).find_commit(ref);
     }
+  }
+  if (!commit && is_offline()) {
+    throw_not_fetched(fmt::format("the ref '{}' of {}", ref, without_credentials(url)));
   }
   if (!commit) {
     throw Error("{} has no branch, tag or commit '{}'; {}", without_credentials(url), ref,

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "host/cache.hpp"
+#include "host/offline.hpp"
 #include "net/http_url.hpp"
 #include "os/atomic_file.hpp"
 #include "os/console.hpp"
@@ -21,6 +22,7 @@ namespace {
 
 constexpr const char* kBranches = "refs/heads/*:refs/heads/*";
 constexpr const char* kTags = "refs/tags/*:refs/tags/*";
+constexpr const char* kListingFile = "last-listing";
 
 fs::path folder_for(const std::string& url) {
   const std::string shown = without_credentials(url);
@@ -108,7 +110,40 @@ bool KeptClone::has(const std::string& object) const {
   return git_odb_exists(objects_.get(), &id) == 1;
 }
 
+RemoteRefs KeptClone::last_listing(const std::string& url) {
+  const auto text = read_file_if_present(folder_for(url) / kListingFile);
+  if (!text) {
+    throw_not_fetched("the git repository " + without_credentials(url));
+  }
+  RemoteRefs refs;
+  for (const std::string& line : split(*text, '\n')) {
+    if (const auto words = split_words(line); words.size() == 3) {
+      refs[words[2]] = {.object = words[0], .peeled = words[1]};
+    }
+  }
+  return refs;
+}
+
+void KeptClone::save_listing() const {
+  std::string text;
+  for (const auto& [name, ref] : refs_) {
+    text += fmt::format("{} {} {}\n", ref.object, ref.peeled, name);
+  }
+  if (read_file_if_present(folder_ / kListingFile) != text) {
+    write_file_atomically(folder_ / kListingFile, text);
+  }
+}
+
 void KeptClone::fetch_commit(const std::string& commit) {
+  if (!is_offline()) {
+    download_commit(commit);
+    save_listing();
+  } else if (!has(commit)) {
+    throw_not_fetched(fmt::format("the commit {} of {}", commit, without_credentials(url_)));
+  }
+}
+
+void KeptClone::download_commit(const std::string& commit) {
   const auto tip = std::ranges::find_if(refs_, [&](const auto& ref) { return ref.second.peeled == commit; });
   if (!has(commit) && tip != refs_.end()) {
     fetch({tip->first, kTags});
@@ -157,7 +192,7 @@ bool KeptClone::lacks_any(std::string_view ref_prefix) const {
 }
 
 void KeptClone::fetch_branches_and_tags() {
-  if (lacks_any("refs/heads/") || lacks_any("refs/tags/")) {
+  if (!is_offline() && (lacks_any("refs/heads/") || lacks_any("refs/tags/"))) {
     fetch({kBranches, kTags});
   }
 }

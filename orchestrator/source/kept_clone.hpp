@@ -21,6 +21,9 @@ class KeptClone {
   /// after a failure. No KeptClone of that remote may be alive in this process.
   static bool discard_if_damaged(const std::string& url);
 
+  /// The remote's listing as it was when a commit was last fetched, for use offline.
+  static RemoteRefs last_listing(const std::string& url);
+
   /// Fetches what is missing of the commit and of the remote's tags.
   void fetch_commit(const std::string& commit);
   /// The commit that these first digits stand for, if the remote has one.
@@ -31,6 +34,8 @@ class KeptClone {
 
  private:
   void open();
+  void download_commit(const std::string& commit);
+  void save_listing() const;
   bool lacks_any(std::string_view ref_prefix) const;
   void fetch_branches_and_tags();
   void fetch(const std::vector<std::string>& refspecs);

@@ -7,8 +7,10 @@
 #include <optional>
 
 #include "host/cache.hpp"
+#include "host/offline.hpp"
 #include "net/http.hpp"
 #include "net/http_url.hpp"
+#include "os/atomic_file.hpp"
 #include "os/console.hpp"
 #include "os/environment.hpp"
 #include "os/file_lock.hpp"
@@ -94,8 +96,15 @@ fs::path cache_folder(const Sdist& sdist) {
   return folder;
 }
 
+fs::path version_file(const Sdist& sdist, const std::string& version) {
+  return cache_folder(sdist) / ("version-" + percent_encode(version));
+}
+
 /// Returns the sha256, which is the file's name in the cache. Wrong bytes never get there.
 std::string download(const Sdist& sdist) {
+  if (is_offline()) {
+    throw_not_fetched("the source release of " + sdist.project);
+  }
   const fs::path folder = cache_folder(sdist);
   const FileLock lock(folder / "lock", "the downloads of " + sdist.project);
   const fs::path unfinished = folder / "unfinished";
@@ -167,6 +176,21 @@ std::vector<std::string> sdist_versions(const std::string& index, const std::str
     }
   }
   return versions;
+}
+
+void remember_sdist(const Sdist& sdist, const std::string& version) {
+  if (read_file_if_present(version_file(sdist, version)) != sdist.sha256) {
+    write_file_atomically(version_file(sdist, version), sdist.sha256);
+  }
+}
+
+Sdist remembered_sdist(const std::string& project, const std::string& version) {
+  Sdist sdist{.project = normalize_package_name(project)};
+  sdist.sha256 = read_file_if_present(version_file(sdist, version)).value_or("");
+  if (!is_sha256(sdist.sha256)) {
+    throw_not_fetched(fmt::format("the source release of {} {}", sdist.project, version));
+  }
+  return sdist;
 }
 
 fs::path cached_sdist(const Sdist& sdist) {

@@ -21,6 +21,10 @@ Sdist find_sdist(const std::string& index, const std::string& project, const std
 /// The versions that have a source release which is not yanked, newest first.
 std::vector<std::string> sdist_versions(const std::string& index, const std::string& project);
 
+/// Notes which file in the cache is that version's, and finds it again with no index.
+void remember_sdist(const Sdist& sdist, const std::string& version);
+Sdist remembered_sdist(const std::string& project, const std::string& version);
+
 /// The file in the user's cache, downloaded if need be. Its hash, if known, is checked either way.
 fs::path cached_sdist(const Sdist& sdist);
 

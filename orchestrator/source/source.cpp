@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "host/offline.hpp"
 #include "host/uv.hpp"
 #include "net/http_url.hpp"
 #include "os/files.hpp"
@@ -48,8 +49,10 @@ struct Sources::State {
   OnceEach<std::string> folder_hashes;
 
   const Sdist& sdist_of(const Component& component) {
-    return sdists.get(component.sdist + '\n' + component.ref,
-                      [&] { return find_sdist(default_package_index(), component.sdist, component.ref); });
+    return sdists.get(component.sdist + '\n' + component.ref, [&] {
+      return is_offline() ? remembered_sdist(component.sdist, component.ref)
+                          : find_sdist(default_package_index(), component.sdist, component.ref);
+    });
   }
 
   Source resolve(const Row& row) {
@@ -95,6 +98,7 @@ struct Sources::State {
     Sdist sdist = sdist_of(row.component);
     sdist.sha256 = source.revision;
     const fs::path file = cached_sdist(sdist);
+    remember_sdist(sdist, row.component.ref);
     Checkout checkout{.component_folder = top};
     try {
       checkout.timestamp = unpack_archive(file, top);

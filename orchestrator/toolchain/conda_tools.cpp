@@ -95,6 +95,10 @@ Python fetched_python(const PythonVersion& series, Progress& progress) {
   return *python;
 }
 
+fs::path fetched_patchelf(Progress& progress) {
+  return conda_folder("patchelf", "patchelf", {"patchelf"}, progress) / "bin/patchelf";
+}
+
 fs::path fetched_compiler(const std::string& glibc, Progress& progress) {
   const std::string platform = host_arch() == CpuArch::x86_64() ? "linux-64" : "linux-" + host_arch().text();
   return conda_folder(

@@ -16,6 +16,9 @@ fs::path conda_folder(const std::string& name, const std::string& subject,
 
 Python fetched_python(const PythonVersion& series, Progress& progress);
 
+/// The program itself.
+fs::path fetched_patchelf(Progress& progress);
+
 /// A GCC whose programs and libraries load on any mainstream system with that glibc, such as "2.28". Its
 /// bin/ has gcc, c++, ar and their like under those names.
 fs::path fetched_compiler(const std::string& glibc, Progress& progress);

@@ -15,7 +15,12 @@ VALIDATOR = Draft7Validator(SCHEMA)
 
 TARGET = {"cuda": "13.0.2", "python": "3.12", "torch": "2.11.0"}
 COMPONENT = {"path": "a", "builder": "a", "ref": "1.0"}
-FILE = {"build_matrix": [TARGET], "github": {"program": {"url": "a"}}, "index": {"default_world": {}}}
+FILE = {
+    "build_matrix": [TARGET],
+    "github": {"program": {"url": "a"}},
+    "index": {"default_world": {}},
+    "slurm": {},
+}
 
 VALUES = [
     *(None, True, 0, 2, "", "a", "Off", "auto", "90m", "stack", "aarch64", "3.12", "13.0.2", "1.0rc1"),
@@ -67,6 +72,7 @@ def test_the_schema_is_one_and_has_the_readers_keys():
         ("target", ["build_matrix", 0]),
         pytest.param("github", ["github"], marks=pytest.mark.full),
         pytest.param("program", ["github", "program"], marks=pytest.mark.full),
+        pytest.param("slurm", ["slurm"], marks=pytest.mark.full),
         pytest.param("index", ["index"], marks=pytest.mark.full),
         pytest.param("default_world", ["index", "default_world"], marks=pytest.mark.full),
     ],

@@ -31,6 +31,16 @@ def test_the_content_is_fetched_and_kept_and_the_checkout_stays_clean(with_lfs):
         shutil.rmtree(with_lfs.upstream.folder / ".git/lfs/objects", ignore_errors=True)
 
 
+@pytest.mark.full
+def test_fetched_content_is_there_offline(with_lfs):
+    with_lfs.pack("weights.bin", "open('weights.bin').read()")
+    with_lfs.change(portable=True)
+    with_lfs.run("fetch")
+    shutil.rmtree(with_lfs.upstream.folder)
+    wheel = with_lfs.folder / with_lfs.run("build", "--offline").stdout.strip()
+    assert wheel_member(wheel, "weights.bin") == CONTENT
+
+
 def test_without_the_content_only_a_wheel_that_holds_a_pointer_is_refused(with_lfs, tmp_path):
     shutil.rmtree(with_lfs.upstream.folder / ".git/lfs/objects")
     warning = "keeps 1 file in Git LFS, such as weights.bin, and only pointers were checked out: git-lfs "
