@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import time
 from pathlib import Path
 
@@ -47,7 +48,8 @@ def overhead(repository: Builds) -> Target:
 
 
 def cpu_of_jobs(extension: Extension, shards: int) -> list[float]:
-    """In the order of their ends. Each call compiles with another flag, and so from nothing."""
+    """In the order of their ends. The flag makes the row stale, and each call starts with no objects."""
+    shutil.rmtree(Path(extension.run.environment["WHEELHOUSE_CACHE_DIR"]) / "compiled", ignore_errors=True)
     extension.change(shards=shards, extra_env={"FLAG": f"-DSHARDS={shards}"})
     log = extension.run("up", "--on", "slurm", timeout=3600).stderr
     return [float(seconds) for seconds in re.findall(r"and ([\d.]+) seconds of CPU", log)]
@@ -58,7 +60,6 @@ def sharding(extension: Extension) -> Target:
     extension.change(requires_cuda=True, torch_cuda_arch_list="9.0")
     # One job at a time: these nodes share their cores, which would slow the shards and not the whole job.
     extension.configure(slurm={"partition": "kept", "options": ["--exclusive"]})
-    # The shards come first, so that they have no earlier times to share the files by.
     *shards, last = cpu_of_jobs(extension, SHARDS)
     [whole] = cpu_of_jobs(extension, 1)
     print(
