@@ -51,7 +51,7 @@ def publish_large_wheel(folder: Path, bucket: Bucket) -> Iterator[Target]:
     wheel = write_wheel(folder, 6800)
     gibibytes = wheel.stat().st_size / 2**30
     (folder / "build_scripts").mkdir()
-    (folder / "build_scripts/moved.sh").write_text(f'mkdir dist && mv "{wheel}" dist/\n')
+    (folder / "build_scripts/moved.sh").write_text(f'mkdir -p dist && mv "{wheel}" dist/\n')
     entry = {"path": "demo", "ref": "v1", "builder": "moved", "imports": []}
     entry |= {"requires_torch": False, "requires_cuda": False}
     (folder / "versions.yaml").write_text(
