@@ -42,3 +42,7 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_G
   # GCC 14 sees the copy of a vector with one item go beyond it.
   set_source_files_properties(plan/job_graph.cpp PROPERTIES COMPILE_OPTIONS -Wno-array-bounds)
 endif()
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION MATCHES "^13\\.")
+  # GCC 13 takes the place that Options gives each command's option for a temporary.
+  set_property(SOURCE ${sources} APPEND PROPERTY COMPILE_OPTIONS -Wno-dangling-reference)
+endif()
