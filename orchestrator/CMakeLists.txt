@@ -38,10 +38,6 @@ set_target_properties(wheelhouse PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_
 wheelhouse_embed(wheelhouse completion_scripts "${PROJECT_SOURCE_DIR}/completions" *)
 set_source_files_properties(cli/command_line.cpp PROPERTIES
   COMPILE_DEFINITIONS WHEELHOUSE_VERSION="${PROJECT_VERSION}")
-if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 14)
-  # GCC 14 sees the copy of a vector with one item go beyond it.
-  set_source_files_properties(plan/job_graph.cpp PROPERTIES COMPILE_OPTIONS -Wno-array-bounds)
-endif()
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION MATCHES "^13\\.")
   # GCC 13 takes the place that Options gives each command's option for a temporary.
   set_property(SOURCE ${sources} APPEND PROPERTY COMPILE_OPTIONS -Wno-dangling-reference)

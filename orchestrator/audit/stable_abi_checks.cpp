@@ -12,7 +12,7 @@ const EmbeddedFiles& audit_tables();
 
 namespace {
 
-constexpr size_t kSymbolsShown = 3;
+constexpr size_t kUnstableSymbolsShown = 3;
 
 /// For each symbol of the stable ABI, the minor version of the Python 3 that took it in.
 std::map<std::string, uint64_t, std::less<>> stable_symbols() {
@@ -64,7 +64,7 @@ void check_stable_abi(const std::vector<Binary>& binaries, const WheelName& name
     }
     // A module with one Python's suffix is loaded by no other.
     if (const size_t count = outside.size(); count > 0 && !contains(binary.file_name(), ".cpython-")) {
-      outside.resize(std::min(count, kSymbolsShown));
+      outside.resize(std::min(count, kUnstableSymbolsShown));
       findings.warning(
           "unstable-abi",
           "{} uses {} outside the stable ABI of Python 3.{}, which its tag promises, such as {}; "

@@ -111,7 +111,7 @@ Action declare_add(Options& options) {
   };
 }
 
-const Registration kRegistration(180, "add", declare_add, "Add a component with its builder, or a Python");
+const Registration kAdd(180, "add", declare_add, "Add a component with its builder, or a Python");
 
 }  // namespace
 }  // namespace wheelhouse

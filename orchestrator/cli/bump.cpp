@@ -93,8 +93,8 @@ Action declare_bump(Options& options) {
   };
 }
 
-const Registration kRegistration(190, "bump", declare_bump,
-                                 "Move a component to another ref, or see which are behind");
+const Registration kBump(190, "bump", declare_bump,
+                         "Move a component to another ref, or see which are behind");
 
 }  // namespace
 }  // namespace wheelhouse

@@ -24,8 +24,7 @@ Action declare_check(Options& options) {
   };
 }
 
-const Registration kRegistration(10, "check", declare_check,
-                                 "Validate versions.yaml and the files that it names");
+const Registration kCheck(10, "check", declare_check, "Validate versions.yaml and the files that it names");
 
 }  // namespace
 }  // namespace wheelhouse

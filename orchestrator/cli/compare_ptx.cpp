@@ -76,8 +76,8 @@ Action declare_compare_ptx(Options& options) {
   };
 }
 
-const Registration kRegistration(55, "compare-ptx", declare_compare_ptx,
-                                 "Compare the machine code with and without ptx_from");
+const Registration kComparePtx(55, "compare-ptx", declare_compare_ptx,
+                               "Compare the machine code with and without ptx_from");
 
 }  // namespace
 }  // namespace wheelhouse

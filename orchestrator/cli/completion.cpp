@@ -175,8 +175,8 @@ Action declare_completion(Options& options) {
   };
 }
 
-const Registration kRegistration(220, "completion", declare_completion,
-                                 "Print the script that makes Tab work in bash or zsh");
+const Registration kCompletion(220, "completion", declare_completion,
+                               "Print the script that makes Tab work in bash or zsh");
 
 }  // namespace
 }  // namespace wheelhouse

@@ -41,7 +41,7 @@ Action declare_help(Options& options) {
   };
 }
 
-const Registration kRegistration(230, "help", declare_help, "Explain a command, with examples");
+const Registration kHelp(230, "help", declare_help, "Explain a command, with examples");
 
 std::string program_help(const Options& options) {
   Table for_people;

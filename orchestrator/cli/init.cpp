@@ -40,7 +40,7 @@ Action declare_init(Options& options) {
   };
 }
 
-const Registration kRegistration(170, "init", declare_init, "Start a repository, with this machine's matrix");
+const Registration kInit(170, "init", declare_init, "Start a repository, with this machine's matrix");
 
 }  // namespace
 }  // namespace wheelhouse

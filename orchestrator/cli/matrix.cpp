@@ -86,7 +86,7 @@ Action declare_matrix(Options& options) {
   };
 }
 
-const Registration kRegistration(20, "matrix", declare_matrix, "Print the GitHub Actions matrix");
+const Registration kMatrix(20, "matrix", declare_matrix, "Print the GitHub Actions matrix");
 
 }  // namespace
 }  // namespace wheelhouse

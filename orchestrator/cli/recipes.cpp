@@ -9,7 +9,7 @@
 namespace wheelhouse {
 namespace {
 
-void print_as_json() {
+void print_recipes_as_json() {
   auto recipes = nlohmann::ordered_json::array();
   for (const Recipe& recipe : all_recipes()) {
     recipes.push_back({{"name", recipe.name},
@@ -20,7 +20,7 @@ void print_as_json() {
   print_json(recipes.dump(2));
 }
 
-void print_plain() {
+void print_recipes() {
   constexpr size_t kCommitLength = 40;
   Table table;
   for (const Recipe& recipe : all_recipes()) {
@@ -42,7 +42,7 @@ Action declare_recipes(Options& options) {
 
   return [&](const GlobalOptions& /*global*/) {
     if (usage.empty()) {
-      (as_json ? print_as_json : print_plain)();
+      (as_json ? print_recipes_as_json : print_recipes)();
       return 0;
     }
     if (as_json) {
@@ -59,8 +59,8 @@ Action declare_recipes(Options& options) {
   };
 }
 
-const Registration kRegistration(175, "recipes", declare_recipes,
-                                 "List the packages that `add` knows how to build");
+const Registration kRecipes(175, "recipes", declare_recipes,
+                            "List the packages that `add` knows how to build");
 
 }  // namespace
 }  // namespace wheelhouse

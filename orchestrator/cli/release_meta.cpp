@@ -41,8 +41,8 @@ Action declare_release_meta(Options& options) {
   };
 }
 
-const Registration kRegistration(30, "release-meta", declare_release_meta,
-                                 "Print each release's tag, title, notes and manifest");
+const Registration kReleaseMeta(30, "release-meta", declare_release_meta,
+                                "Print each release's tag, title, notes and manifest");
 
 }  // namespace
 }  // namespace wheelhouse

@@ -14,7 +14,7 @@ Action declare_schema(Options& options) {
   };
 }
 
-const Registration kRegistration(210, "schema", declare_schema, "Print the JSON Schema of versions.yaml");
+const Registration kSchema(210, "schema", declare_schema, "Print the JSON Schema of versions.yaml");
 
 }  // namespace
 }  // namespace wheelhouse

@@ -99,12 +99,12 @@ Action declare_prepare(Options& options) {
   return declare_row_step(options, [](const RowJob& job, const Config& /*config*/) { job.prepare(); });
 }
 
-Action declare_build(Options& options) {
+Action declare_ci_build(Options& options) {
   return declare_row_step(
       options, [](const RowJob& job, const Config& config) { job.build(*open_runs_store(config)); });
 }
 
-Action declare_publish(Options& options) {
+Action declare_ci_publish(Options& options) {
   const auto& json = required_text(options, "job", "JSON", "One of the jobs that ci-start prints");
   const auto& from = required_text(options, "--from", "DIR", "Where the rows' wheels are, if any were built");
   options.example(R"("$JOB" --from built)", "After the job's rows have ended");
@@ -163,8 +163,9 @@ const Registration kStart(300, "ci-start", declare_start,
                           "Say which components a run builds, in which order");
 const Registration kRows(301, "ci-rows", declare_rows, "Plan one of them, and print its rows as a matrix");
 const Registration kPrepare(302, "ci-prepare", declare_prepare, "Check a row's runner, and set it up");
-const Registration kBuild(303, "ci-build", declare_build, "Run a shard of a row, or an attempt at its build");
-const Registration kPublish(304, "ci-publish", declare_publish, "Publish what a component's rows built");
+const Registration kCiBuild(303, "ci-build", declare_ci_build,
+                            "Run a shard of a row, or an attempt at its build");
+const Registration kCiPublish(304, "ci-publish", declare_ci_publish, "Publish what a component's rows built");
 const Registration kDeploy(305, "ci-deploy", declare_deploy, "Deploy the site to GitHub Pages");
 const Registration kReview(306, "ci-review", declare_review,
                            "Show a pull request's plan in its summary and a comment");

@@ -63,8 +63,8 @@ Action declare_workflows(Options& options) {
   };
 }
 
-const Registration kRegistration(200, "workflows", declare_workflows,
-                                 "Write .github/workflows/ from versions.yaml");
+const Registration kWorkflows(200, "workflows", declare_workflows,
+                              "Write .github/workflows/ from versions.yaml");
 
 }  // namespace
 }  // namespace wheelhouse

@@ -7,11 +7,11 @@
 namespace wheelhouse {
 namespace {
 
-using Json = nlohmann::ordered_json;
+using OrderedJson = nlohmann::ordered_json;
 
 const char* word_for(bool value) { return value ? "true" : "false"; }
 
-Json row_json(const Row& row) {
+OrderedJson row_json(const Row& row) {
   const Settings& settings = row.settings;
   return {
       {"component", row.component.name},
@@ -20,8 +20,8 @@ Json row_json(const Row& row) {
       {"release_tag", row.release_tag},
       {"builder", settings.builder},
       {"arch", row.target.arch.text()},
-      {"runs_on",
-       python_json(settings.runs_on_is_list ? Json(settings.runs_on) : Json(settings.runs_on.at(0)))},
+      {"runs_on", python_json(settings.runs_on_is_list ? OrderedJson(settings.runs_on)
+                                                       : OrderedJson(settings.runs_on.at(0)))},
       {"cuda", row.target.cuda},
       {"python", row.target.python.text()},
       {"torch", row.target.torch},
@@ -41,7 +41,7 @@ Json row_json(const Row& row) {
 }  // namespace
 
 std::string github_matrix(const std::vector<Row>& rows) {
-  Json matrix = Json::array();
+  OrderedJson matrix = OrderedJson::array();
   for (const Row& row : rows) {
     matrix.push_back(row_json(row));
   }

@@ -10,20 +10,20 @@
 namespace wheelhouse {
 namespace {
 
-using Json = nlohmann::ordered_json;
+using OrderedJson = nlohmann::ordered_json;
 
-Json sorted(std::vector<std::string> texts) {
+OrderedJson sorted(std::vector<std::string> texts) {
   std::ranges::sort(texts);
   return texts;
 }
 
-Json build_json(const Row& row, const BuildInputs& inputs) {
+OrderedJson build_json(const Row& row, const BuildInputs& inputs) {
   const Settings& settings = row.settings;
-  Json files = Json::array();
+  OrderedJson files = OrderedJson::array();
   for (const auto& [path, sha256] : inputs.sha256_by_path) {
     files.push_back({{"path", path}, {"sha256", sha256}});
   }
-  Json environment = Json::object();
+  OrderedJson environment = OrderedJson::object();
   for (const EnvironmentEntry& entry : settings.extra_env) {
     environment[entry.name] = entry.value;
   }
@@ -41,7 +41,7 @@ Json build_json(const Row& row, const BuildInputs& inputs) {
       {"max_jobs", settings.max_jobs_text()},
       {"python", row.target.python.text()},
       {"requires_cudnn", settings.requires_cudnn},
-      {"runs_on", settings.runs_on_is_list ? sorted(settings.runs_on) : Json(settings.runs_on.at(0))},
+      {"runs_on", settings.runs_on_is_list ? sorted(settings.runs_on) : OrderedJson(settings.runs_on.at(0))},
       {"torch", row.target.torch},
       {"torch_audio", row.target.torch_audio},
       {"torch_cuda_arch_list", settings.torch_cuda_arch_list},
@@ -51,9 +51,9 @@ Json build_json(const Row& row, const BuildInputs& inputs) {
 }
 
 /// The keys that say which release this is.
-Json identity_json(TagScheme scheme, const Release& release) {
+OrderedJson identity_json(TagScheme scheme, const Release& release) {
   const Row& row = release.rows.front();
-  Json identity = {{"component", row.component.name}, {"python", row.target.python.text()}};
+  OrderedJson identity = {{"component", row.component.name}, {"python", row.target.python.text()}};
   if (scheme == TagScheme::stack) {
     identity["torch"] = row.target.torch;
     identity["cuda"] = row.target.cuda;
@@ -61,9 +61,9 @@ Json identity_json(TagScheme scheme, const Release& release) {
   return identity;
 }
 
-Json manifest_json(const Config& config, const Release& release) {
+OrderedJson manifest_json(const Config& config, const Release& release) {
   const TagScheme scheme = config.release_tags;
-  Json manifest = {{"schema", scheme == TagScheme::stack ? 3 : 2}};
+  OrderedJson manifest = {{"schema", scheme == TagScheme::stack ? 3 : 2}};
   manifest.update(identity_json(scheme, release));
   for (const Row& row : release.rows) {
     manifest["builds"].push_back(build_json(row, read_build_inputs(config, row.settings)));
@@ -71,10 +71,12 @@ Json manifest_json(const Config& config, const Release& release) {
   return manifest;
 }
 
-std::string indented_with_sorted_keys(const Json& value) { return nlohmann::json(value).dump(2, ' ', true); }
+std::string indented_with_sorted_keys(const OrderedJson& value) {
+  return nlohmann::json(value).dump(2, ' ', true);
+}
 
 /// A line for people, then the manifest in an HTML comment.
-std::string notes_with(const Json& manifest, TagScheme scheme, const Release& release) {
+std::string notes_with(const OrderedJson& manifest, TagScheme scheme, const Release& release) {
   const Row& row = release.rows.front();
   const std::string stack = scheme == TagScheme::stack
                                 ? fmt::format(", torch {} and CUDA {}", row.target.torch, row.target.cuda)
@@ -90,10 +92,10 @@ std::string notes_with(const Json& manifest, TagScheme scheme, const Release& re
 
 std::string release_records(const Config& config, const std::vector<Release>& releases) {
   const TagScheme scheme = config.release_tags;
-  Json records = Json::array();
+  OrderedJson records = OrderedJson::array();
   for (const Release& release : releases) {
-    const Json manifest = manifest_json(config, release);
-    Json record = identity_json(scheme, release);
+    const OrderedJson manifest = manifest_json(config, release);
+    OrderedJson record = identity_json(scheme, release);
     record["ref"] = release.rows.front().component.ref;
     record["tag"] = release.tag();
     record["title"] = release.title();

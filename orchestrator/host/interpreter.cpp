@@ -8,7 +8,7 @@ namespace {
 
 /// Each fact is a line with a prefix, as start-up files may print too. The C++ ABI shows in how libc10
 /// spells the std::string of a function that every extension calls.
-constexpr const char* kProbe = R"probe(
+constexpr const char* kInterpreterProbe = R"probe(
 import sys
 sys.path = [folder for folder in sys.path if folder]
 import importlib.util, os, re, sysconfig
@@ -45,7 +45,8 @@ if torch and torch.origin:
 
 std::string run_probe(const std::string& program) {
   try {
-    return output_of({.arguments = {program, "-B", "-c", kProbe}, .timeout = std::chrono::seconds(60)});
+    return output_of(
+        {.arguments = {program, "-B", "-c", kInterpreterProbe}, .timeout = std::chrono::seconds(60)});
   } catch (const Error& error) {
     throw Error("{} is not a working Python 3; name one with --python. {}", program, error.what());
   }

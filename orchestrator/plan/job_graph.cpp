@@ -56,27 +56,28 @@ void JobGraph::add_row(size_t step) {
 
 void JobGraph::add_build(size_t step) {
   const Row& row = steps_[step].row();
-  Job build{JobKind::build, step};
+  std::vector<size_t> needs;
   for (const size_t need : steps_[step].needs) {
     if (rows_[need].build) {
-      build.needs.push_back(*rows_[need].build);
+      needs.push_back(*rows_[need].build);
     }
   }
   // A further Python then compiles only what includes Python's headers. Without CUDA it is not worth the
   // wait.
   const auto first = first_builds_.find(objects_name(row));
-  if (first != first_builds_.end() && row.component.requires_cuda) {
-    build.follows.push_back(first->second);
-  }
-  const Job shard{JobKind::shard, step, build.needs, build.follows};
+  const bool follows_first = first != first_builds_.end() && row.component.requires_cuda;
+  const auto job = [&](JobKind kind) {
+    return Job{kind, step, needs, follows_first ? std::vector{first->second} : std::vector<size_t>()};
+  };
   if (options_.goal == JobKind::shard && !is_required_[step]) {
-    add(shard);
+    add(job(JobKind::shard));
     return;
   }
+  Job build = job(JobKind::build);
   // The build compiles whatever a shard leaves out, so it needs none of them.
   const int shards = options_.has_many_machines && row.settings.shards > 1 ? row.settings.shards : 0;
   for (int number = 0; number < shards; ++number) {
-    build.follows.push_back(add(shard));
+    build.follows.push_back(add(job(JobKind::shard)));
   }
   rows_[step].build = add(std::move(build));
   first_builds_.emplace(objects_name(row), *rows_[step].build);

@@ -10,11 +10,11 @@
 namespace wheelhouse {
 namespace {
 
-using Json = nlohmann::ordered_json;
+using OrderedJson = nlohmann::ordered_json;
 
 constexpr uint64_t kFormat = 1;
 
-const Json& field(const Json& object, const char* key) {
+const OrderedJson& field(const OrderedJson& object, const char* key) {
   if (!object.contains(key)) {
     throw Error("'{}' is missing", key);
   }
@@ -22,16 +22,16 @@ const Json& field(const Json& object, const char* key) {
 }
 
 template <typename Value = std::string>
-Value read(const Json& object, const char* key) {
-  const Json& value = field(object, key);
+Value read(const OrderedJson& object, const char* key) {
+  const OrderedJson& value = field(object, key);
   try {
     return value.is_null() ? Value() : value.get<Value>();
-  } catch (const Json::type_error&) {
+  } catch (const OrderedJson::type_error&) {
     throw Error("'{}' cannot be a {}", key, value.type_name());
   }
 }
 
-uint64_t read_count(const Json& object, const char* key) {
+uint64_t read_count(const OrderedJson& object, const char* key) {
   const auto count = read<uint64_t>(object, key);
   if (!object[key].is_number_unsigned()) {
     throw Error("'{}' cannot be {}", key, object[key].dump());
@@ -39,7 +39,7 @@ uint64_t read_count(const Json& object, const char* key) {
   return count;
 }
 
-std::string read_filled(const Json& object, const char* key) {
+std::string read_filled(const OrderedJson& object, const char* key) {
   std::string text = read(object, key);
   if (text.empty()) {
     throw Error("'{}' is empty", key);
@@ -48,7 +48,7 @@ std::string read_filled(const Json& object, const char* key) {
 }
 
 /// For values that become parts of paths, which must stay where they are put.
-std::string read_made_of(const Json& object, const char* key, std::string_view alphabet) {
+std::string read_made_of(const OrderedJson& object, const char* key, std::string_view alphabet) {
   std::string text = read(object, key);
   if (text.find_first_not_of(alphabet) != std::string::npos) {
     throw Error("'{}' cannot be '{}'", key, text);
@@ -56,7 +56,7 @@ std::string read_made_of(const Json& object, const char* key, std::string_view a
   return text;
 }
 
-std::string read_sha256(const Json& object, const char* key) {
+std::string read_sha256(const OrderedJson& object, const char* key) {
   std::string text = read_made_of(object, key, "0123456789abcdef");
   if (text.size() != 64) {
     throw Error("'{}' is not a sha256", key);
@@ -64,28 +64,28 @@ std::string read_sha256(const Json& object, const char* key) {
   return text;
 }
 
-Json audit_to_json(const AuditSummary& audit) {
-  Json json = {{"ok", audit.ok()},
-               {"gpu_archs", audit.gpu_archs},
-               {"ptx_archs", audit.ptx_archs},
-               {"glibc", text_or_null(audit.glibc)},
-               {"problems", collect(audit.problems, problem_json)}};
+OrderedJson audit_to_json(const AuditSummary& audit) {
+  OrderedJson json = {{"ok", audit.ok()},
+                      {"gpu_archs", audit.gpu_archs},
+                      {"ptx_archs", audit.ptx_archs},
+                      {"glibc", text_or_null(audit.glibc)},
+                      {"problems", collect(audit.problems, problem_json)}};
   add_host_needs(json, audit.host);
   return json;
 }
 
-Problem problem_from_json(const Json& json) {
+Problem problem_from_json(const OrderedJson& json) {
   return {read(json, "code"), read(json, "severity") == "error" ? Severity::error : Severity::warning,
           read(json, "message")};
 }
 
-AuditSummary audit_from_json(const Json& json) {
+AuditSummary audit_from_json(const OrderedJson& json) {
   return {read<std::vector<std::string>>(json, "gpu_archs"),
           read<std::vector<std::string>>(json, "ptx_archs"), read(json, "glibc"),
           collect(field(json, "problems"), problem_from_json), host_needs_in(json)};
 }
 
-Json wheel_to_json(const RecordedWheel& wheel) {
+OrderedJson wheel_to_json(const RecordedWheel& wheel) {
   return {{"name", wheel.name.text()},
           {"release", text_or_null(wheel.release)},
           {"sha256", wheel.sha256},
@@ -98,7 +98,7 @@ Json wheel_to_json(const RecordedWheel& wheel) {
           {"files", wheel.files}};
 }
 
-RecordedWheel wheel_from_json(const Json& json) {
+RecordedWheel wheel_from_json(const OrderedJson& json) {
   return {.name = WheelName::parse(read(json, "name")),
           .release = read(json, "release"),
           .sha256 = read_sha256(json, "sha256"),
@@ -111,12 +111,12 @@ RecordedWheel wheel_from_json(const Json& json) {
           .files = json.contains("files") ? read<FileChecksums>(json, "files") : FileChecksums()};
 }
 
-Stack stack_from_json(const Json& json) {
+Stack stack_from_json(const OrderedJson& json) {
   constexpr std::string_view version = "0123456789.";
   return {read_made_of(json, "cuda", version), read_made_of(json, "torch", version)};
 }
 
-Record record_from_json(const Json& json) {
+Record record_from_json(const OrderedJson& json) {
   Record record{.slot = {read_filled(json, "component"), CpuArch(read_filled(json, "arch")),
                          PythonVersion::parse(read_filled(json, "python")), stack_from_json(json)},
                 .serial = read_count(json, "serial"),
@@ -133,7 +133,7 @@ Record record_from_json(const Json& json) {
                 .publish_time = read(json, "publish_time"),
                 .stacks = collect(field(json, "stacks"), stack_from_json),
                 .wheels = collect(field(json, "wheels"), wheel_from_json)};
-  if (const Json check = json.value("import_check", Json()); !check.is_null()) {
+  if (const OrderedJson check = json.value("import_check", OrderedJson()); !check.is_null()) {
     record.import_check = {read<std::vector<std::string>>(check, "modules"), read(check, "driver")};
   }
   if (record.wheels.empty()) {
@@ -145,23 +145,23 @@ Record record_from_json(const Json& json) {
 }  // namespace
 
 std::string format_record(const Record& record) {
-  Json json = {{"format", kFormat},
-               {"component", record.slot.component},
-               {"arch", record.slot.arch.text()},
-               {"python", record.slot.python.text()},
-               {"cuda", text_or_null(record.slot.stack.cuda)},
-               {"torch", text_or_null(record.slot.stack.torch)},
-               {"serial", record.serial},
-               {"fingerprint", record.fingerprint.text()},
-               {"inputs", record.inputs},
-               {"input_coverage", record.coverage},
-               {"ref", record.ref},
-               {"origin", record.origin},
-               {"commit", text_or_null(record.commit)},
-               {"toolchain", record.toolchain},
-               {"build_time", record.build_time},
-               {"publish_time", text_or_null(record.publish_time)},
-               {"stacks", Json::array()}};
+  OrderedJson json = {{"format", kFormat},
+                      {"component", record.slot.component},
+                      {"arch", record.slot.arch.text()},
+                      {"python", record.slot.python.text()},
+                      {"cuda", text_or_null(record.slot.stack.cuda)},
+                      {"torch", text_or_null(record.slot.stack.torch)},
+                      {"serial", record.serial},
+                      {"fingerprint", record.fingerprint.text()},
+                      {"inputs", record.inputs},
+                      {"input_coverage", record.coverage},
+                      {"ref", record.ref},
+                      {"origin", record.origin},
+                      {"commit", text_or_null(record.commit)},
+                      {"toolchain", record.toolchain},
+                      {"build_time", record.build_time},
+                      {"publish_time", text_or_null(record.publish_time)},
+                      {"stacks", OrderedJson::array()}};
   for (const Stack& stack : record.stacks) {
     json["stacks"].push_back({{"cuda", stack.cuda}, {"torch", stack.torch}});
   }
@@ -178,7 +178,7 @@ Record parse_record(std::string_view text, std::string_view place) {
   uint64_t format = 0;
   try {
     require_json_within_limits(text);
-    const Json json = Json::parse(text, nullptr, false);
+    const OrderedJson json = OrderedJson::parse(text, nullptr, false);
     if (!json.is_object()) {
       throw Error("it is not a JSON object");
     }

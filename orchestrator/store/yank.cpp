@@ -8,7 +8,7 @@
 
 namespace wheelhouse {
 
-using Json = nlohmann::ordered_json;
+using OrderedJson = nlohmann::ordered_json;
 
 std::optional<YankNote> YankNote::from_name(std::string_view file_name) {
   const auto [stem, rest] = split_once(file_name, ".whl.yank-");
@@ -20,7 +20,7 @@ std::optional<YankNote> YankNote::from_name(std::string_view file_name) {
 std::string YankNote::file_name() const { return fmt::format("{}.yank-{}.json", wheel, serial); }
 
 std::string YankNote::text() const {
-  const Json json = {
+  const OrderedJson json = {
       {"format", 1}, {"yanked", reason.has_value()}, {"reason", reason.value_or("")}, {"time", utc_now()}};
   return indented_json(json) + "\n";
 }
@@ -28,7 +28,7 @@ std::string YankNote::text() const {
 void YankNote::read_text(std::string_view text, std::string_view place) {
   try {
     require_json_within_limits(text);
-    const Json json = Json::parse(text);
+    const OrderedJson json = OrderedJson::parse(text);
     if (json.at("format").get<double>() <= 1) {
       reason =
           json.at("yanked").get<bool>() ? std::optional(json.at("reason").get<std::string>()) : std::nullopt;

@@ -11,14 +11,14 @@
 namespace wheelhouse {
 namespace {
 
-using Json = nlohmann::ordered_json;
+using OrderedJson = nlohmann::ordered_json;
 
 /// A job's outputs may take 1 MB, counted in UTF-16.
 constexpr size_t kMostCharacters = 450'000;
 constexpr size_t kRoomToFollow = 16;
 constexpr size_t kLongestHash = 64;
 
-std::string ascii_line(const Json& value) { return value.dump(-1, ' ', true); }
+std::string ascii_line(const OrderedJson& value) { return value.dump(-1, ' ', true); }
 
 std::vector<size_t> one_to(size_t count) {
   std::vector<size_t> numbers(count);
@@ -26,7 +26,7 @@ std::vector<size_t> one_to(size_t count) {
   return numbers;
 }
 
-Json job_of(const ResolvedRow& resolved, size_t shards) {
+OrderedJson job_of(const ResolvedRow& resolved, size_t shards) {
   const Row& row = resolved.row;
   return {{"id", row.id()},
           {"component", row.component.name},
@@ -48,7 +48,7 @@ Json job_of(const ResolvedRow& resolved, size_t shards) {
 size_t rows_per_batch(const std::vector<Row>& rows) {
   size_t longest = 1;
   for (const Row& row : rows) {
-    const Json job = job_of({.row = row}, std::max(1, row.settings.shards));
+    const OrderedJson job = job_of({.row = row}, std::max(1, row.settings.shards));
     longest = std::max(longest, ascii_line(job).size() + 2 * kLongestHash + row.id().size() + kRoomToFollow);
   }
   return std::clamp<size_t>(kMostCharacters / longest, 1, kMostMatrixJobs);
@@ -68,7 +68,7 @@ Batches::Batches(const std::vector<Step>& steps) {
       continue;
     }
     const auto is_shard = [&](size_t other) { return jobs[other].kind == JobKind::shard; };
-    Json job =
+    OrderedJson job =
         job_of(step.resolved, std::max<size_t>(1, std::ranges::count_if(jobs[index].follows, is_shard)));
     const size_t size = ascii_line(job).size() + step.row().id().size() + kRoomToFollow;
     if (groups.empty() || groups.back().size() == kMostMatrixJobs || characters + size > kMostCharacters) {
@@ -90,12 +90,12 @@ Batches::Batches(const std::vector<Step>& steps) {
 }
 
 Batches Batches::read(const fs::path& file) {
-  const Json plan = Json::parse(read_file(file), nullptr, false);
+  const OrderedJson plan = OrderedJson::parse(read_file(file), nullptr, false);
   if (!plan.contains("batches") || !plan["batches"].is_array()) {
     throw Error("{} is not a file that `wheelhouse ci-plan` wrote", display_path(file));
   }
   Batches batches;
-  for (const Json& batch : plan["batches"]) {
+  for (const OrderedJson& batch : plan["batches"]) {
     batches.batches_.push_back(ascii_line(batch));
   }
   return batches;
@@ -108,9 +108,10 @@ void Batches::write(const fs::path& file) const {
 std::string Batches::numbers() const { return ascii_line(one_to(size())); }
 
 std::string Batches::rows(size_t number, Wave wave) const {
-  Json rows = Json::array();
-  std::ranges::copy_if(Json::parse(batches_.at(number - 1)), std::back_inserter(rows),
-                       [&](const Json& row) { return row.contains("follows") == (wave == Wave::followers); });
+  OrderedJson rows = OrderedJson::array();
+  std::ranges::copy_if(
+      OrderedJson::parse(batches_.at(number - 1)), std::back_inserter(rows),
+      [&](const OrderedJson& row) { return row.contains("follows") == (wave == Wave::followers); });
   return rows.empty() ? "" : ascii_line(rows);
 }
 

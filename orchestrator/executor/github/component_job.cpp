@@ -11,7 +11,7 @@
 namespace wheelhouse {
 namespace {
 
-using Json = nlohmann::ordered_json;
+using OrderedJson = nlohmann::ordered_json;
 
 /// How many builds must have ended, one after the other, before the last build of each component can start.
 std::map<std::string, size_t> stages_of(const Config& config, const std::vector<Row>& rows) {
@@ -37,7 +37,7 @@ std::string concurrency_group(const ComponentJob& job) {
                      job.batch > 1 ? fmt::format(" {}", job.batch) : "");
 }
 
-void add_batches(Json& stage, const Config& config, ComponentJob job) {
+void add_batches(OrderedJson& stage, const Config& config, ComponentJob job) {
   const std::vector<Row> rows = select_rows(config, job.filter);
   const size_t size = rows_per_batch(rows);
   const RowFilter& filter = job.filter;
@@ -54,7 +54,7 @@ void add_batches(Json& stage, const Config& config, ComponentJob job) {
   }
 }
 
-std::string matrix_of(const Json& stage) {
+std::string matrix_of(const OrderedJson& stage) {
   if (stage.size() > kMostMatrixJobs) {
     throw Error(
         "a run can start {} components at once, and this one has {}; spread them over two repositories",
@@ -66,11 +66,11 @@ std::string matrix_of(const Json& stage) {
 }  // namespace
 
 ComponentJob ComponentJob::parse(std::string_view json) try {
-  const Json job = Json::parse(json);
+  const OrderedJson job = OrderedJson::parse(json);
   return {{job.at("component"), job.at("arch"), job.at("python"), job.at("cuda"), job.at("torch")},
           job.at("batch"),
           job.at("publishes")};
-} catch (const Json::exception& error) {
+} catch (const OrderedJson::exception& error) {
   throw UsageError("this is not one of the jobs that `wheelhouse ci-start` prints: {}", error.what());
 }
 
@@ -96,10 +96,10 @@ RunPlan plan_run(const Config& config, std::string_view task, const std::string&
                          (event.is_push || event.ref == "refs/heads/" + config.github.branch);
   const auto choice = [&](const char* name) { return event.input(name).empty() ? "all" : event.input(name); };
   RowFilter filter{component, choice("arch"), choice("python"), choice("cuda"), choice("torch")};
-  std::vector<Json> stages(stage_count, Json::array());
+  std::vector<OrderedJson> stages(stage_count, OrderedJson::array());
   for (const auto& [name, stage] : stages_of(config, select_rows(config, filter))) {
     // A trial publishes nothing, so its jobs build what they require themselves.
-    Json& jobs = stages.at(publishes ? std::min(stage, stage_count - 1) : 0);
+    OrderedJson& jobs = stages.at(publishes ? std::min(stage, stage_count - 1) : 0);
     if (component == "all" || name == component) {
       filter.component = name;
       add_batches(jobs, config, {.filter = filter, .publishes = publishes});
