@@ -16,7 +16,7 @@
 namespace wheelhouse::ep {
 
 /// Ranks must agree on it. It changes with the layout or the meaning of any message.
-constexpr int kProtocolVersion = 1;
+constexpr int kProtocolVersion = 2;
 
 constexpr size_t kCacheLine = 64;
 

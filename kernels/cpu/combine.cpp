@@ -2,16 +2,33 @@
 
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
 #include "core/calls.hpp"
 #include "cpu/meeting.hpp"
 #include "cpu/pipe.hpp"
 
 // Rows go back the way that they came. Every pipe carries one source's tokens in their order, so a sum takes
-// the heads of its pipes, and no row needs a label.
+// the heads of its pipes, and no row needs a label. Rows that lie in their rank's pool are not copied into a
+// pipe: it only counts them, and they are summed from where they are.
 
 namespace wheelhouse::ep {
 namespace {
+
+/// In the meeting. The first row of each of the sources that the receiver spreads follows it.
+struct Places {
+  uint64_t values;
+  uint64_t weights;
+  int64_t is_shared;
+};
+
+/// The input of a rank of our group, where we can read it.
+struct Input {
+  const Bf16* values;
+  const float* weights;
+  /// The next row for the tokens of each group.
+  std::vector<int> next_row;
+};
 
 /// The rows that are to become one.
 class Terms {
@@ -30,9 +47,9 @@ class Terms {
     }
   }
 
-  void add_own(ptrdiff_t row) {
-    values_.push_back(input_.values + row * input_.hidden);
-    weights_.push_back(input_.weights + row * topk_);
+  void add_row(const Input& input, ptrdiff_t row) {
+    values_.push_back(input.values + row * input_.hidden);
+    weights_.push_back(input.weights + row * topk_);
   }
 
   /// False if the pipe is empty.
@@ -77,7 +94,40 @@ struct Job {
   const Routes& routes;
   SlotFormat format;
   Combined result;
+  /// Whether the ranks that map our memory read our input where it lies.
+  bool is_input_shared = false;
+  /// By lane.
+  std::vector<std::optional<Input>> inputs;
 };
+
+/// Also proves that the previous call is over.
+void exchange_places(Job& job, const Call& call) {
+  Mesh& mesh = job.mesh;
+  const Topology& topology = mesh.topology();
+  const std::optional<size_t> values = mesh.results().offset_of(job.input.values);
+  const std::optional<size_t> weights = mesh.results().offset_of(job.input.weights);
+  job.is_input_shared = values && (weights || call.topk == 0);
+  const Places ours{values.value_or(0), weights.value_or(0), job.is_input_shared ? 1 : 0};
+  Meeting meeting(mesh, call);
+  for (int peer = 0; peer < topology.ranks(); ++peer) {
+    meeting.send(peer, ours, job.routes.first_rows_of_lane(topology.lane_of(peer)));
+  }
+  meeting.wait();
+
+  job.inputs.resize(topology.lanes());
+  for (int lane = 0; lane < topology.lanes(); ++lane) {
+    const int peer = topology.rank_at(mesh.group(), lane);
+    const auto theirs = meeting.body_from<Places>(peer);
+    const std::span first_row(meeting.counts_from<Places>(peer), topology.groups());
+    if (peer == mesh.rank()) {
+      job.inputs[lane] = {job.input.values, job.input.weights, {first_row.begin(), first_row.end()}};
+    } else if (theirs.is_shared != 0 && mesh.path_to(peer) == Path::shared_memory) {
+      job.inputs[lane] = {reinterpret_cast<const Bf16*>(mesh.remote(peer, theirs.values)),
+                          reinterpret_cast<const float*>(mesh.remote(peer, theirs.weights)),
+                          {first_row.begin(), first_row.end()}};
+    }
+  }
+}
 
 /// Sends one source rank's rows to the rank of our group that spread them.
 class Returner {
@@ -87,9 +137,22 @@ class Returner {
         pipe_(Pipe::to_lane(job.mesh, job.routes.topology.group_of(source),
                             job.routes.topology.lane_of(source), job.format)),
         row_(job.routes.first_row[source]),
-        end_(job.routes.first_row[source + 1]) {}
+        end_(job.routes.first_row[source + 1]) {
+    if (job.is_input_shared && job.mesh.path_to(pipe_.peer()) == Path::shared_memory) {
+      unread_ = end_ - std::exchange(row_, end_);
+      pipe_.announce(unread_, unread_ * job.format.lanes_offset());
+    }
+  }
 
   void advance(Pass& pass) {
+    // The caller may change its rows once the call has returned.
+    if (unread_ > 0) {
+      const uint64_t before = std::exchange(unread_, pipe_.untaken());
+      pass.has_progressed = pass.has_progressed || unread_ < before;
+      if (unread_ > 0) {
+        pass.awaited.push_back(pipe_.peer());
+      }
+    }
     const SlotFormat& format = job_.format;
     for (int rows = 0; rows < kRowsPerTurn && row_ < end_; ++rows, ++row_) {
       std::byte* slot = pipe_.free_slot(pass);
@@ -111,6 +174,8 @@ class Returner {
   Pipe pipe_;
   ptrdiff_t row_;
   ptrdiff_t end_;
+  /// Of the rows that the peer reads where they lie.
+  uint64_t unread_ = 0;
 };
 
 /// Sums our group's rows for each token of one source: into the result if there is only one group, else for
@@ -118,10 +183,7 @@ class Returner {
 class GroupSummer {
  public:
   GroupSummer(Job& job, int group)
-      : job_(job),
-        terms_(job.input, job.format),
-        lanes_(job.routes.spread(group)),
-        own_row_(job.routes.first_row[job.routes.topology.rank_at(group, job.mesh.lane())]) {
+      : job_(job), terms_(job.input, job.format), lanes_(job.routes.spread(group)), group_(group) {
     for (int lane = 0; lane < job.routes.topology.lanes(); ++lane) {
       inlets_.push_back(Pipe::to_lane(job.mesh, group, lane, job.format));
     }
@@ -160,8 +222,11 @@ class GroupSummer {
       terms_.sum_into_result(job_.result, token_);
     }
     for (int lane = 0; lane < std::ssize(inlets_); ++lane) {
-      if (has_lane(lanes, lane)) {
-        lane == job_.mesh.lane() ? static_cast<void>(++own_row_) : inlets_[lane].pop();
+      if (has_lane(lanes, lane) && job_.inputs[lane]) {
+        ++job_.inputs[lane]->next_row[group_];
+      }
+      if (has_lane(lanes, lane) && lane != job_.mesh.lane()) {
+        inlets_[lane].pop();
       }
     }
     return true;
@@ -176,8 +241,12 @@ class GroupSummer {
       if (!has_lane(lanes, lane)) {
         continue;
       }
-      if (lane == job_.mesh.lane()) {
-        terms_.add_own(own_row_);
+      if (const std::optional<Input>& input = job_.inputs[lane]) {
+        // No row may be counted as taken before it has been announced.
+        if (lane != job_.mesh.lane() && inlets_[lane].full_slot(pass) == nullptr) {
+          return false;
+        }
+        terms_.add_row(*input, input->next_row[group_]);
       } else if (!terms_.add_head(inlets_[lane], pass)) {
         return false;
       }
@@ -185,12 +254,12 @@ class GroupSummer {
     return true;
   }
 
-  const Job& job_;
+  Job& job_;
   Terms terms_;
   const std::vector<LaneMask>& lanes_;
   std::vector<Pipe> inlets_;
   std::optional<Pipe> outlet_;
-  ptrdiff_t own_row_;
+  int group_;
   size_t token_ = 0;
 };
 
@@ -248,7 +317,7 @@ Combined combine(Mesh& mesh, const CombineInput& input, const Routes& routes) {
   require_pipe_room(mesh.layout(), mesh.has_unmapped_pair(), job.format);
   job.result = {mesh.results().allocate(routes.tokens * job.format.size(kValues)),
                 mesh.results().allocate(routes.tokens * job.format.size(kWeights))};
-  Meeting::hold(mesh, call);
+  exchange_places(job, call);
 
   const Topology& topology = mesh.topology();
   std::vector<Returner> returners;

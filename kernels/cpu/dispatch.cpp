@@ -74,25 +74,17 @@ std::vector<int64_t> exchange_counts(Mesh& mesh, const Call& call, const Routing
   return slots;
 }
 
-std::vector<int> first_rows_of_lane(const Routes& routes, int lane) {
-  std::vector<int> rows(routes.topology.groups());
-  for (int group = 0; group < routes.topology.groups(); ++group) {
-    rows[group] = routes.first_row[routes.topology.rank_at(group, lane)];
-  }
-  return rows;
-}
-
 /// Allocates the results, and learns where our group's are.
 std::array<Block, kFieldCount> exchange_places(Mesh& mesh, DispatchPlan& plan) {
   const Topology& topology = mesh.topology();
   const Routes& routes = *plan.routes;
   const SlotFormat format(plan.call);
   std::array<Block, kFieldCount> blocks;
-  Destination own{.first_row = first_rows_of_lane(routes, mesh.lane())};
+  Destination own{.first_row = routes.first_rows_of_lane(mesh.lane())};
   Places ours{.rows = routes.rows(), .result_rows = routes.result_rows, .is_shared = 1};
   for (size_t field = 0; field < kFieldCount; ++field) {
     blocks.at(field) = mesh.results().allocate(routes.result_rows * format.size(field));
-    const std::optional<size_t> offset = mesh.results().offset_of(blocks.at(field));
+    const std::optional<size_t> offset = mesh.results().offset_of(blocks.at(field).get());
     own.fields.at(field) = blocks.at(field).get();
     ours.offsets.at(field) = offset.value_or(0);
     ours.is_shared &= offset ? 1 : 0;
@@ -101,7 +93,7 @@ std::array<Block, kFieldCount> exchange_places(Mesh& mesh, DispatchPlan& plan) {
 
   Meeting meeting(mesh, plan.call);
   for (int peer = 0; peer < topology.ranks(); ++peer) {
-    meeting.send(peer, ours, first_rows_of_lane(routes, topology.lane_of(peer)));
+    meeting.send(peer, ours, routes.first_rows_of_lane(topology.lane_of(peer)));
   }
   meeting.wait();
 

@@ -92,4 +92,9 @@ uint64_t Pipe::take_announced() {
   return taken_;
 }
 
+uint64_t Pipe::untaken() const {
+  return mesh_->counter(ours_.outgoing.ours) -
+         mesh_->counter(ours_.outgoing.theirs).load(std::memory_order_acquire);
+}
+
 }  // namespace wheelhouse::ep

@@ -27,10 +27,13 @@ class Pipe {
   /// Tells the peer of the rows pushed and popped since the last time.
   void flush(Pass& pass);
 
-  /// For rows that go straight to their final place, and use no slot: counts them as written.
+  /// For rows that use no slot, as they go straight to their final place or are read where they lie: counts
+  /// them as written.
   void announce(uint64_t rows, size_t bytes);
   /// Counts as many such rows as have arrived as taken, and returns how many that is in all.
   uint64_t take_announced();
+  /// The rows that we have written or announced, and the peer has not yet taken.
+  uint64_t untaken() const;
 
  private:
   Pipe(Mesh& mesh, int peer, const PipePlace& ours, const PipePlace& theirs, const SlotFormat& format);

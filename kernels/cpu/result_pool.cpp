@@ -24,9 +24,8 @@ Block ResultPool::allocate(size_t size) {
           [](std::byte* data) { operator delete(data, alignment); }};
 }
 
-std::optional<size_t> ResultPool::offset_of(const Block& block) const {
-  const size_t offset =
-      reinterpret_cast<uintptr_t>(block.get()) - reinterpret_cast<uintptr_t>(memory_->data());
+std::optional<size_t> ResultPool::offset_of(const void* address) const {
+  const size_t offset = reinterpret_cast<uintptr_t>(address) - reinterpret_cast<uintptr_t>(memory_->data());
   return offset >= extent_.offset && offset < extent_.end() ? std::optional(offset) : std::nullopt;
 }
 

@@ -18,8 +18,8 @@ class ResultPool : public std::enable_shared_from_this<ResultPool> {
 
   /// Uninitialised, aligned to a cache line, and never null. Any thread may let go of it.
   Block allocate(size_t size);
-  /// Where peers find it; nothing if it did not fit, and is private.
-  std::optional<size_t> offset_of(const Block& block) const;
+  /// Where peers find it; nothing if it is not in the pool, and so is private.
+  std::optional<size_t> offset_of(const void* address) const;
   /// From now on, free pages go back to the system.
   void stop_keeping();
 

@@ -26,6 +26,14 @@ struct Routes : RouteSummary {
 
   int rows() const { return first_row.back(); }
   int rows_from(int source) const { return first_row[source + 1] - first_row[source]; }
+  /// The first received row of each source in that lane, by group.
+  std::vector<int> first_rows_of_lane(int lane) const {
+    std::vector<int> rows(topology.groups());
+    for (int group = 0; group < topology.groups(); ++group) {
+      rows[group] = first_row[topology.rank_at(group, lane)];
+    }
+    return rows;
+  }
   /// The tokens of `group` that this rank spreads over its own group.
   const std::vector<LaneMask>& spread(int group) const {
     return group == topology.group_of(rank) ? sent[group] : forwarded[group];

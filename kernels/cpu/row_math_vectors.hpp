@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstring>
 
 #include "cpu/row_math.hpp"
@@ -27,6 +28,8 @@ class VECTOR_MATH {
 #endif
   using Floats = float __attribute__((vector_size(kVectorBytes)));
   using Words = uint32_t __attribute__((vector_size(kVectorBytes)));
+  using Halves = uint16_t __attribute__((vector_size(kVectorBytes)));
+  using SignedHalves = int16_t __attribute__((vector_size(kVectorBytes)));
   using BytePairs = uint16_t __attribute__((vector_size(kVectorBytes / 2)));
 
   static constexpr size_t kStep = kVectorBytes / sizeof(Bf16);
@@ -49,11 +52,20 @@ class VECTOR_MATH {
     return {floats(words << 16), floats(words & 0xFFFF0000)};
   }
 
-  /// To nearest even, in the upper half of each word.
-  static Words round_to_bf16(Floats values) {
-    const Words word = bits(values);
-    const Words rounded = (word + 0x7FFF + (word >> 16 & 1)) & 0xFFFF0000;
-    return (word & kMagnitude) > kInfinity ? Words{} + 0x7FFF0000 : rounded;
+  static Halves halves(Words words) { return __builtin_bit_cast(Halves, words); }
+  /// All ones where it is so. There is no single instruction for unsigned halves.
+  static Halves is_above(Halves values, int16_t limit) {
+    return __builtin_bit_cast(Halves, __builtin_bit_cast(SignedHalves, values) > limit);
+  }
+
+  /// To nearest even. Packing first halves the work. A NaN comes from arithmetic, so it is quiet, which shows
+  /// in its upper half.
+  static Halves round_to_bf16(const Channels& values) {
+    const Halves upper = halves(bits(values.even) >> 16 | (bits(values.odd) & 0xFFFF0000));
+    const Halves lower = halves((bits(values.even) & 0xFFFF) | bits(values.odd) << 16);
+    const Halves rounded = upper - is_above((lower | (upper & 1)) ^ 0x8000, 0);
+    const Halves is_nan = is_above(upper & 0x7FFF, 0x7F80);
+    return (rounded & ~is_nan) | is_nan >> 1;
   }
 
   static Floats multiply_add(float weight, Floats values, Floats sum) {
@@ -69,23 +81,35 @@ class VECTOR_MATH {
 #endif
   }
 
+  /// `kVectors` vectors from `at` on, of `count` values each.
+  template <size_t kVectors, typename Add>
+  [[gnu::always_inline]] static void reduce_run(std::span<const Bf16* const> rows, size_t at, size_t count,
+                                                Bf16* out, const Add& add) {
+    std::array<Channels, kVectors> totals{};
+    for (size_t row = 0; row < rows.size(); ++row) {
+#pragma GCC unroll 4
+      for (size_t index = 0; index < kVectors; ++index) {
+        const Channels values = load(rows[row] + at + index * kStep, count);
+        totals[index] = {add(row, values.even, totals[index].even), add(row, values.odd, totals[index].odd)};
+      }
+    }
+#pragma GCC unroll 4
+    for (size_t index = 0; index < kVectors; ++index) {
+      const Halves packed = round_to_bf16(totals[index]);
+      std::memcpy(out + at + index * kStep, &packed, count * sizeof(Bf16));
+    }
+  }
+
   template <typename Add>
   static void reduce(std::span<const Bf16* const> rows, size_t hidden, Bf16* out, const Add& add) {
-    const auto step = [&](size_t at, size_t count) __attribute__((always_inline)) {
-      Channels total{};
-      for (size_t row = 0; row < rows.size(); ++row) {
-        const Channels values = load(rows[row] + at, count);
-        total = {add(row, values.even, total.even), add(row, values.odd, total.odd)};
-      }
-      const Words packed = round_to_bf16(total.even) >> 16 | round_to_bf16(total.odd);
-      std::memcpy(out + at, &packed, count * sizeof(Bf16));
-    };
+    // With few rows, a loop over them for each vector would cost as much as its arithmetic.
+    constexpr size_t vectors = 4;
     size_t at = 0;
-    for (; at + kStep <= hidden; at += kStep) {
-      step(at, kStep);
+    for (; at + vectors * kStep <= hidden; at += vectors * kStep) {
+      reduce_run<vectors>(rows, at, kStep, out, add);
     }
-    if (at < hidden) {
-      step(at, hidden - at);
+    for (; at < hidden; at += kStep) {
+      reduce_run<1>(rows, at, hidden - at < kStep ? hidden - at : kStep, out, add);
     }
   }
 

@@ -39,7 +39,7 @@ def run(scratch: Path) -> list[Target]:
     ]
 
     targets = []
-    for tokens, rounds in [(128, 300), (4096, 15)]:
+    for tokens, rounds, target in [(128, 300, 0.40), (4096, 15, 0.45)]:
         sizes = [str(tokens), str(rounds)]
         seconds = json.loads(torchrun(python, 2, FOLDER / "ep_ranks.py", *sizes))
         seconds["mpi"] = statistics.median(
@@ -49,7 +49,9 @@ def run(scratch: Path) -> list[Target]:
             print(f"{tokens} tokens, {way}: {taken * 1e3:.2f} ms", flush=True)
         targets.append(
             Target(
-                f"wheelhouse-ep over MPI at {tokens} tokens", seconds["wheelhouse_ep"] / seconds["mpi"], 0.5
+                f"wheelhouse-ep over MPI at {tokens} tokens",
+                seconds["wheelhouse_ep"] / seconds["mpi"],
+                target,
             )
         )
     return targets

@@ -207,6 +207,38 @@ TEST(Operations, BothEndsAgreeOnThePathWhenMemoryIsNotShared) {
   });
 }
 
+TEST(Operations, CombineReadsRowsThatLieInThePoolWhereTheyAre) {
+  for (const int lanes : {2, 4}) {
+    Cluster cluster(4, lanes);
+    cluster.adjust = [](BufferOptions& options) { options.unmapped_ranks.resize(options.rank == 3 ? 1 : 0); };
+    cluster.run_threads([](CpuBuffer& buffer, int rank) {
+      const Mesh& mesh = buffer.mesh();
+      // Rows take the pipes where there is no mapping, and for one rank in each of the later rounds.
+      for (int round = -1; round < 4; ++round) {
+        const Batch batch = uneven_batch(round + 2, 4, 60);
+        const Expected expected(batch, mesh.topology(), rank);
+        Arrays own(batch, rank);
+        const Dispatched sent = buffer.dispatch(own.payload(), own.routing(mesh.topology(), batch.experts));
+        reference::Row outputs = expected.outputs();
+        const std::span rows(
+            rank == round ? outputs.data() : reinterpret_cast<Bf16*>(sent.fields[kValues].get()),
+            outputs.size());
+        std::ranges::copy(expected.outputs(), rows.begin());
+        const Combined result = buffer.combine({rows.data(), expected.rows(), batch.hidden, batch.topk,
+                                                reinterpret_cast<const float*>(sent.fields[kWeights].get())},
+                                               *sent.routes);
+        std::ranges::fill(rows, 0);
+        expected.combined(result, false);
+        if (const Extent ring = mesh.layout().lane_pipe(0, 1, mesh.has_unmapped_pair()).ring;
+            round < 0 && rank == 0) {
+          EXPECT_EQ(std::ranges::count(std::span(mesh.local(ring.offset), ring.size), std::byte{}),
+                    ring.size);
+        }
+      }
+    });
+  }
+}
+
 TEST(Operations, ConservativeSettingsGiveTheSameBytes) {
   for (const bool use_fences : {false, true}) {
     Cluster cluster(4, 2);
