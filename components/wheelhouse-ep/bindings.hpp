@@ -86,7 +86,14 @@ auto as_results(const DispatchedWith<Routes>& result) {
                     result.slots_per_local_expert, Handle{result.routes});
 }
 
-inline BufferOptions interruptible(BufferOptions options) {
+/// With Ctrl-C, and with fall-backs as warnings, which Python shows once each.
+inline BufferOptions for_python(BufferOptions options) {
+  options.warn = [](const std::string& words) {
+    const nb::gil_scoped_acquire gil;
+    if (PyErr_WarnEx(PyExc_RuntimeWarning, text("wheelhouse-ep: ", words).c_str(), 1) != 0) {
+      throw nb::python_error();
+    }
+  };
   options.check_interrupt = [] {
     const nb::gil_scoped_acquire gil;
     if (PyErr_CheckSignals() != 0) {
@@ -192,11 +199,31 @@ void bind_low_latency(nb::class_<Buffer>& buffer) {
 }
 
 template <typename Buffer>
+void bind_membership(nb::class_<Buffer>& buffer) {
+  buffer
+      .def("card",
+           [](Buffer& self) {
+             const std::string card = self.card();
+             return nb::bytes(card.data(), card.size());
+           })
+      .def("admit",
+           [](Buffer& self, int peer, const nb::bytes& bytes) {
+             const std::string card(bytes.c_str(), bytes.size());
+             const nb::gil_scoped_release without_gil;
+             return self.admit(peer, card);
+           })
+      .def("connect", &Buffer::connect, WithoutGil())
+      .def("disconnect", &Buffer::disconnect, WithoutGil())
+      .def("is_connected", &Buffer::is_connected);
+}
+
+template <typename Buffer>
 nb::class_<Buffer> bind_buffer(nb::module_& module, const char* name) {
   nb::class_<Buffer> buffer(module, name);
   buffer.def("destroy", &Buffer::destroy, WithoutGil());
   bind_high_throughput(buffer);
   bind_low_latency(buffer);
+  bind_membership(buffer);
   return buffer;
 }
 

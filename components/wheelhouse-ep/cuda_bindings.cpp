@@ -28,7 +28,7 @@ void create(CudaBuffer* self, const BufferOptions& options, int gpu, int proxies
   // Not before the ranks have met, so that all of them learn if one has no usable GPU.
   const auto open = [gpu] { return cuda::open_runtime(gpu); };
   new (self) CudaBuffer(
-      interruptible(options),
+      for_python(options),
       {.open_runtime = open, .proxies = proxies, .allow_device_registration = allow_device_registration},
       all_gather);
 }

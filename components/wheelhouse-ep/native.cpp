@@ -40,6 +40,7 @@ void bind_options(nb::module_& module) {
       .def_rw("low_latency_mode", &BufferOptions::low_latency_mode)
       .def_rw("allow_nvlink_for_low_latency", &BufferOptions::allow_nvlink_for_low_latency)
       .def_rw("enable_shrink", &BufferOptions::enable_shrink)
+      .def_rw("is_elastic", &BufferOptions::is_elastic)
       .def_rw("timeout", &BufferOptions::timeout)
       .def_rw("fabric", &BufferOptions::fabric);
 }
@@ -48,7 +49,7 @@ void bind_cpu(nb::module_& module) {
   bind_buffer<CpuBuffer>(module, "Buffer")
       .def("__init__",
            [](CpuBuffer* self, const BufferOptions& options, const nb::callable& all_gather) {
-             new (self) CpuBuffer(interruptible(options), gathering_with(all_gather));
+             new (self) CpuBuffer(for_python(options), gathering_with(all_gather));
            })
       .def("allocate",
            [](const CpuBuffer& self, size_t size) { return Memory{self.mesh().results().allocate(size)}; })

@@ -129,13 +129,6 @@ void require_own_routes(const Topology& topology, int rank, const RouteSummary& 
   }
 }
 
-void require_valid_mask(const Topology& topology, int own_rank, int rank, bool masked) {
-  topology.require_rank(rank);
-  if (masked && rank == own_rank) {
-    throw InvalidArgument("rank ", rank, " cannot mask itself");
-  }
-}
-
 void require_pipe_room(const Layout& layout, bool with_staging, const SlotFormat& format) {
   const Topology& topology = layout.topology();
   topology.require_equal_groups();

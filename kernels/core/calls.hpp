@@ -18,7 +18,6 @@ Call low_latency_dispatch_call(const Layout& layout, const LowLatencyDispatchInp
 Call low_latency_combine_call(const Layout& layout, const LowLatencyCombineInput& input);
 
 void require_own_routes(const Topology& topology, int rank, const RouteSummary& routes);
-void require_valid_mask(const Topology& topology, int own_rank, int rank, bool masked);
 /// Every pipe must have room for a row. The error gives the size that is needed.
 void require_pipe_room(const Layout& layout, bool with_staging, const SlotFormat& format);
 

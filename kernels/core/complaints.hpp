@@ -32,4 +32,9 @@ inline std::string no_answer(int peer, std::chrono::duration<double> timeout) {
   return text("rank ", peer, " did not answer within ", timeout.count(), " s");
 }
 
+inline std::string unmapped_pair(int rank, int peer, const std::string& obstacle) {
+  return text("ranks ", rank, " and ", peer,
+              " are in one NVLink group, but use the network, which is slower: ", obstacle);
+}
+
 }  // namespace wheelhouse::ep::complaints

@@ -4,7 +4,6 @@
 #include <tuple>
 #include <utility>
 
-#include "core/calls.hpp"
 #include "core/error.hpp"
 #include "cpu/meeting.hpp"
 
@@ -31,8 +30,9 @@ void take_leave(Mesh& mesh, const LowLatencyExchange& exchange) {
 
 }  // namespace
 
-CpuBuffer::CpuBuffer(BufferOptions options, const AllGather& all_gather)
-    : mesh_(std::make_unique<Mesh>(std::move(options), all_gather)),
+CpuBuffer::CpuBuffer(const BufferOptions& options, const AllGather& all_gather)
+    : BufferBase(options),
+      mesh_(std::make_unique<Mesh>(options, options.for_set_up(all_gather))),
       exchange_(std::make_unique<LowLatencyExchange>(*mesh_)) {}
 
 CpuBuffer::~CpuBuffer() {
@@ -63,18 +63,11 @@ Mesh& CpuBuffer::mesh() const {
   return *mesh_;
 }
 
-template <typename Action>
-auto CpuBuffer::collectively(const Action& action) {
-  return gate_.collectively([&] {
-    std::ignore = mesh();
-    return action();
-  });
-}
+void CpuBuffer::begin_call(bool /*is_receiving*/) { std::ignore = mesh(); }
 
 template <typename Action>
 auto CpuBuffer::high_throughput(const Action& action) {
-  return collectively([&] {
-    due_.finish();
+  return with_all_ranks([&] {
     auto result = action();
     // The two modes share the RDMA buffer, and a low-latency call sends without asking first.
     if (mesh_->options().low_latency_mode && mesh_->topology().groups() > 1) {
@@ -104,65 +97,36 @@ Combined CpuBuffer::combine(const CombineInput& input, const Routes& routes) {
   return high_throughput([&] { return ep::combine(*mesh_, input, routes); });
 }
 
-Receipt CpuBuffer::low_latency_dispatch(const LowLatencyDispatchInput& input, LowLatencyDispatched& result) {
-  return collectively([&] {
+ReceivingHalf CpuBuffer::send_tokens(const LowLatencyDispatchInput& input, LowLatencyDispatched& result) {
+  return ep::low_latency_dispatch(*exchange_, input, result);
+}
+
+ReceivingHalf CpuBuffer::return_rows(const LowLatencyCombineInput& input) {
+  return ep::low_latency_combine(*exchange_, input);
+}
+
+void CpuBuffer::write_masks(int first, int count, bool masked) {
+  mesh_->options().require_low_latency_mode();
+  // A rank that was masked when a call was sent has no message in it.
+  if (!masked) {
     due_.finish();
-    return due_.defer(ep::low_latency_dispatch(exchange(), input, result));
-  });
-}
-
-Receipt CpuBuffer::low_latency_combine(const LowLatencyCombineInput& input) {
-  return collectively([&] {
-    due_.finish();
-    return due_.defer(ep::low_latency_combine(exchange(), input));
-  });
-}
-
-void CpuBuffer::receive(Receipt receipt) {
-  collectively([&] { due_.finish(receipt); });
-}
-
-void CpuBuffer::resynchronize() {
-  collectively([&] {
-    due_.finish();
-    exchange().resynchronize();
-  });
-}
-
-void CpuBuffer::set_masked(int rank, bool masked) {
-  collectively([&] {
-    mesh().options().require_shrink();
-    require_valid_mask(mesh_->topology(), mesh_->rank(), rank, masked);
-    // A rank that was masked when a call was sent has no message in it.
-    if (!masked) {
-      due_.finish();
-    }
-    exchange().set_masked(rank, masked);
-  });
-}
-
-void CpuBuffer::clear_masks() {
-  for (int rank = 0; rank < mesh().topology().ranks(); ++rank) {
-    set_masked(rank, false);
+  }
+  for (int rank = first; rank < first + count; ++rank) {
+    exchange_->set_masked(rank, masked);
   }
 }
 
-void CpuBuffer::copy_masks(int32_t* out) const {
-  for (int rank = 0; rank < mesh().topology().ranks(); ++rank) {
-    out[rank] = is_masked(rank) ? 1 : 0;
+void CpuBuffer::read_masks(int32_t* out) {
+  mesh_->options().require_low_latency_mode();
+  for (int rank = 0; rank < mesh_->topology().ranks(); ++rank) {
+    out[rank] = exchange_->is_masked(rank) ? 1 : 0;
   }
 }
 
 bool CpuBuffer::is_masked(int rank) const {
   const auto lock = gate_.enter();
-  mesh().options().require_shrink();
   mesh().topology().require_rank(rank);
-  return exchange().is_masked(rank);
-}
-
-LowLatencyExchange& CpuBuffer::exchange() const {
-  mesh().options().require_low_latency_mode();
-  return *exchange_;
+  return exchange_->is_masked(rank);
 }
 
 }  // namespace wheelhouse::ep

@@ -2,9 +2,15 @@
 
 #include <algorithm>
 #include <cstring>
-#include <utility>
+
+#include "core/excuses.hpp"
 
 namespace wheelhouse::ep {
+
+LowLatencyExchange::LowLatencyExchange(Mesh& mesh)
+    : mesh_(mesh), masked_(mesh.topology().ranks(), mesh.options().is_elastic) {
+  masked_[mesh.rank()] = false;
+}
 
 void LowLatencyExchange::send(int peer, const Call& call, std::span<const LowLatencyEntry> entries, int rows,
                               size_t row_bytes, const std::function<void(std::byte*)>& write_rows) {
@@ -28,12 +34,48 @@ void LowLatencyExchange::send(int peer, const Call& call, std::span<const LowLat
   ++mesh_.counter(layout.low_latency_incoming(peer).ours);
 }
 
-std::vector<LowLatencyMessage> LowLatencyExchange::receive(const Call& call) {
+LostPeers LowLatencyExchange::await_messages() {
   const Layout& layout = mesh_.layout();
   const auto handshake_with = [&](int peer) { return layout.low_latency_incoming(peer); };
-  // Others may still be waiting out a rank that we learnt of at once, and must not be given up on for that.
-  const auto timeout = mesh_.options().timeout * (std::exchange(has_just_lost_a_peer_, false) ? 2 : 1);
-  give_up_on(await_handshakes(mesh_, timeout, active_peers(), handshake_with), call);
+  std::vector<int> awaited = active_peers();
+  if (!mesh_.options().enable_shrink) {
+    return await_handshakes(mesh_, mesh_.options().timeout, awaited, handshake_with);
+  }
+  const auto excuses_of = [&](int rank) { return handshake_with(rank).theirs + kExcusesOffset; };
+  std::vector<uint64_t> heard(masked_.size());
+  std::vector<int> half_heard(masked_.size());
+  for (const int peer : awaited) {
+    heard[peer] = mesh_.counter(excuses_of(peer));
+  }
+  LostPeers lost;
+  for (int half = 1;; ++half) {
+    const LostPeers late = await_handshakes(mesh_, mesh_.options().timeout / 2, awaited, handshake_with);
+    awaited.clear();
+    for (const auto& [peer, cause] : late) {
+      if (const uint64_t latest = mesh_.counter(excuses_of(peer)); latest != heard[peer]) {
+        heard[peer] = latest;
+        half_heard[peer] = half;
+      }
+      if (half == half_heard[peer] + 2 || half == kMostHalves) {
+        lost.emplace(peer, cause);
+      } else {
+        awaited.push_back(peer);
+      }
+    }
+    if (awaited.empty()) {
+      return lost;
+    }
+    for (const int peer : active_peers()) {
+      if (!late.contains(peer) && !lost.contains(peer)) {
+        mesh_.signal(peer, mesh_.low_latency_path_to(peer), excuses_of(mesh_.rank()), 1);
+      }
+    }
+  }
+}
+
+std::vector<LowLatencyMessage> LowLatencyExchange::receive(const Call& call) {
+  const Layout& layout = mesh_.layout();
+  give_up_on(await_messages(), call);
 
   std::vector<LowLatencyMessage> messages(masked_.size());
   for (const int peer : active_peers()) {
@@ -77,7 +119,7 @@ void LowLatencyExchange::resynchronize() {
 }
 
 void LowLatencyExchange::set_masked(int peer, bool masked) {
-  if (mesh_.low_latency_path_to(peer) == Path::network) {
+  if (mesh_.network() != nullptr && mesh_.low_latency_path_to(peer) == Path::network) {
     mesh_.network()->use([&](Transport& transport) {
       // A peer that is merely masked still needs what we have sent it.
       if (transport.failure(peer)) {
@@ -104,7 +146,6 @@ void LowLatencyExchange::give_up_on(const LostPeers& lost, const Call& call) {
   }
   for (const auto& [peer, cause] : lost) {
     masked_[peer] = true;
-    has_just_lost_a_peer_ = true;
     if (mesh_.low_latency_path_to(peer) == Path::network) {
       mesh_.network()->use([lost_peer = peer](Transport& transport) { transport.abandon(lost_peer); });
     }

@@ -19,7 +19,7 @@ struct LowLatencyMessage {
 /// two mailboxes are used in turn, and a peer's next message proves that it has read our last but one.
 class LowLatencyExchange {
  public:
-  explicit LowLatencyExchange(Mesh& mesh) : mesh_(mesh), masked_(mesh.topology().ranks()) {}
+  explicit LowLatencyExchange(Mesh& mesh);
 
   Mesh& mesh() const { return mesh_; }
 
@@ -37,12 +37,12 @@ class LowLatencyExchange {
   std::vector<int> active_peers() const;
 
  private:
+  [[nodiscard]] LostPeers await_messages();
   [[nodiscard]] LostPeers barrier(bool is_first);
   void give_up_on(const LostPeers& lost, const Call& call);
 
   Mesh& mesh_;
   std::vector<bool> masked_;
-  bool has_just_lost_a_peer_ = false;
 };
 
 }  // namespace wheelhouse::ep

@@ -3,63 +3,101 @@
 #include <unistd.h>
 
 #include <cstring>
+#include <tuple>
+
+#include "cpu/waiting.hpp"
 
 namespace wheelhouse::ep {
 namespace {
 
 using Ticket = SharedMemory::Ticket;
 
+constexpr const char* kBackEnd = "device=cpu";
 /// Larger than any page size in use.
 constexpr size_t kPoolAlignment = size_t{1} << 21;
 
 size_t physical_memory() { return static_cast<size_t>(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE); }
 
+Ticket ticket_in(const std::string& bytes) {
+  Ticket ticket;
+  std::memcpy(&ticket, bytes.data(), sizeof(ticket));
+  return ticket;
+}
+
 }  // namespace
 
 Mesh::Mesh(BufferOptions options, const AllGather& all_gather)
     : options_(std::move(options)),
-      topology_(agree_on_options(options_, "device=cpu", all_gather)),
+      topology_(agree_on_options(options_, kBackEnd, all_gather)),
       layout_(topology_, options_.nvl_bytes, options_.rdma_bytes),
       memories_(topology_.ranks()),
       traffic_(topology_.ranks()) {
   const std::vector<std::string> hosts = gather_hosts(options_, all_gather);
   const Mappings mappings = share_memory(all_gather);
-  has_unmapped_pair_ = mappings.has_unmapped_pair;
+  has_unmapped_pair_ = mappings.has_unmapped_pair();
   if (needs_network(options_, mappings)) {
-    network_ = std::make_unique<Network>(connect_all(all_gather, topology_.ranks(), [&] {
+    std::unique_ptr<Transport> transport = connect_all(all_gather, topology_.ranks(), [&] {
       return options_.open_fabric(fabric_options_among(options_, hosts),
-                                  {local(0), layout_.size(), std::nullopt});
-    }));
+                                  {local(0), whole_pages(layout_.size()), std::nullopt});
+    });
+    std::ranges::for_each(transport->fall_backs(), options_.warn);
+    network_ = std::make_unique<Network>(std::move(transport));
+  }
+  if (has_unmapped_pair_) {
+    options_.warn(mappings.warning);
   }
 }
 
 Mesh::~Mesh() { results_->stop_keeping(); }
 
 Mappings Mesh::share_memory(const AllGather& all_gather) {
-  const int ranks = topology_.ranks();
-  const std::vector<std::string> cards = gather_step(all_gather, ranks, [&] {
+  const std::vector<std::string> tickets = gather_step(all_gather, topology_.ranks(), [&] {
     const Extent pool{round_up(layout_.size(), kPoolAlignment),
                       options_.result_pool_bytes.value_or(physical_memory())};
     memories_[rank()] = SharedMemory::create(pool.end());
     results_ = std::make_shared<ResultPool>(memories_[rank()], pool);
-    return std::string(reinterpret_cast<const char*>(&memories_[rank()]->ticket()), sizeof(Ticket));
+    return ticket();
   });
-  std::vector<Ticket> tickets(ranks);
-  for (int peer = 0; peer < ranks; ++peer) {
-    std::memcpy(&tickets[peer], cards[peer].data(), sizeof(Ticket));
-  }
-  identity_ = tickets[0].nonce;
+  identity_ = ticket_in(tickets[0]).nonce;
+  return map_group(options_, all_gather, *this, tickets);
+}
 
-  Mappings mappings = map_group(options_, all_gather, [&](int peer) {
-    memories_[peer] = SharedMemory::open(tickets[peer]);
-    return memories_[peer] != nullptr;
-  });
-  for (int peer = 0; peer < ranks; ++peer) {
-    if (!mappings.is_mutual[peer]) {
-      memories_[peer].reset();
+std::string Mesh::ticket() const {
+  return {reinterpret_cast<const char*>(&memories_[rank()]->ticket()), sizeof(Ticket)};
+}
+
+std::string Mesh::map(int peer, const std::string& memory) {
+  memories_[peer] = SharedMemory::open(ticket_in(memory));
+  return memories_[peer] ? ""
+                         : "one cannot open the other's /proc/PID/fd; run them as one user, in the same PID "
+                           "and user namespaces";
+}
+
+Card Mesh::card() const {
+  Card card{rank(), text(options_.shared(), " ", kBackEnd), own_host(options_), ticket()};
+  if (network_) {
+    card.addresses = {network_->use([](const Transport& transport) { return transport.address(); })};
+  }
+  return card;
+}
+
+void Mesh::link(int peer, const Card& theirs) {
+  if (network_) {
+    network_->use(
+        [&](Transport& transport) { connect_one(transport, topology_.ranks(), peer, theirs.addresses[0]); });
+  }
+  for (const Extent counters : counters_of_pair(layout_, peer)) {
+    for (size_t word = counters.offset; word < counters.end(); word += sizeof(uint64_t)) {
+      counter(word) = 0;
     }
   }
-  return mappings;
+}
+
+void Mesh::unlink(int peer) {
+  if (network_) {
+    std::ignore = await_quiet(*this, options_.longest_parting(), {peer});
+    network_->use([&](Transport& transport) { transport.abandon(peer); });
+  }
 }
 
 Path Mesh::low_latency_path_to(int peer) const {

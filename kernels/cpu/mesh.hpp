@@ -19,13 +19,13 @@ struct Traffic {
 };
 
 /// This rank's region, and a way to that of every other rank: shared memory in its group, else the network.
-class Mesh {
+class Mesh final : public Links {
  public:
-  /// Collective. Whatever goes wrong on one rank is thrown on all.
+  /// Collective, unless it is elastic. Whatever goes wrong on one rank is thrown on all.
   Mesh(BufferOptions options, const AllGather& all_gather);
   Mesh(const Mesh&) = delete;
   Mesh& operator=(const Mesh&) = delete;
-  ~Mesh();
+  ~Mesh() override;
 
   const BufferOptions& options() const { return options_; }
   const Topology& topology() const { return topology_; }
@@ -63,12 +63,19 @@ class Mesh {
   /// What we have sent to each rank.
   const std::vector<Traffic>& traffic() const { return traffic_; }
 
+  Card card() const override;
+  void link(int peer, const Card& theirs) override;
+  void unlink(int peer) override;
+  std::string map(int peer, const std::string& memory) override;
+  void unmap(int peer) override { memories_[peer].reset(); }
+
  private:
   static std::atomic_ref<uint64_t> counter_at(std::byte* address) {
     return std::atomic_ref(*reinterpret_cast<uint64_t*>(address));
   }
 
   Mappings share_memory(const AllGather& all_gather);
+  std::string ticket() const;
 
   BufferOptions options_;
   Topology topology_;

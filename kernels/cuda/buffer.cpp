@@ -4,17 +4,21 @@
 #include <tuple>
 #include <utility>
 
-#include "core/calls.hpp"
-
 namespace wheelhouse::ep {
 
-CudaBuffer::CudaBuffer(BufferOptions options, cuda::DeviceOptions device, const AllGather& all_gather)
-    : mesh_(std::make_unique<cuda::Mesh>(std::move(options), std::move(device), all_gather)) {
-  gather_step(all_gather, mesh_->topology().ranks(), [&] {
+CudaBuffer::CudaBuffer(const BufferOptions& options, cuda::DeviceOptions device, const AllGather& all_gather)
+    : BufferBase(options),
+      mesh_(std::make_unique<cuda::Mesh>(options, std::move(device), options.for_set_up(all_gather))) {
+  gather_step(options.for_set_up(all_gather), mesh_->topology().ranks(), [&] {
     launcher_ = std::make_unique<cuda::Launcher>(*mesh_);
     high_throughput_ = std::make_unique<cuda::HighThroughput>(*launcher_, placement_);
     return std::string();
   });
+  if (options.is_elastic) {
+    write_masks(0, mesh_->topology().ranks(), true);
+    write_masks(mesh_->rank(), 1, false);
+    mesh_->runtime().synchronize();
+  }
 }
 
 CudaBuffer::~CudaBuffer() {
@@ -99,22 +103,11 @@ const cuda::Mesh& CudaBuffer::mesh() const {
   return *mesh_;
 }
 
-template <typename Action>
-auto CudaBuffer::locally(const Action& action) {
-  return gate_.collectively([&] {
-    std::ignore = mesh();
-    launcher_->throw_fault();
-    mesh_->runtime().make_current();
-    return action();
-  });
-}
-
-template <typename Action>
-auto CudaBuffer::collectively(const Action& action) {
-  return locally([&] {
-    due_.finish();
-    return action();
-  });
+// A kernel's report comes first, as after a trap every call of CUDA fails with less to say.
+void CudaBuffer::begin_call(bool is_receiving) {
+  std::ignore = mesh();
+  launcher_->throw_fault(is_receiving ? cuda::kFatal : cuda::kBadInput);
+  mesh_->runtime().make_current();
 }
 
 void CudaBuffer::check() {
@@ -126,69 +119,31 @@ void CudaBuffer::count_routes(const TopK& topk, int experts, const RouteCounts& 
 }
 
 cuda::Dispatched CudaBuffer::dispatch(const Payload& payload, const Routing& routing) {
-  return collectively([&] { return high_throughput_->dispatch(payload, routing); });
+  return with_all_ranks([&] { return high_throughput_->dispatch(payload, routing); });
 }
 
 cuda::Dispatched CudaBuffer::dispatch(const Payload& payload, std::shared_ptr<const cuda::Routes> routes) {
-  return collectively([&] { return high_throughput_->dispatch(payload, std::move(routes)); });
+  return with_all_ranks([&] { return high_throughput_->dispatch(payload, std::move(routes)); });
 }
 
 Combined CudaBuffer::combine(const CombineInput& input, const cuda::Routes& routes) {
-  return collectively([&] { return high_throughput_->combine(input, routes); });
+  return with_all_ranks([&] { return high_throughput_->combine(input, routes); });
 }
 
-Receipt CudaBuffer::low_latency_dispatch(const LowLatencyDispatchInput& input, LowLatencyDispatched& result) {
-  return collectively([&] {
-    mesh_->options().require_low_latency_mode();
-    return due_.defer(cuda::low_latency_dispatch(*launcher_, placement_, input, result));
-  });
+ReceivingHalf CudaBuffer::send_tokens(const LowLatencyDispatchInput& input, LowLatencyDispatched& result) {
+  return cuda::low_latency_dispatch(*launcher_, placement_, input, result);
 }
 
-Receipt CudaBuffer::low_latency_combine(const LowLatencyCombineInput& input) {
-  return collectively([&] {
-    mesh_->options().require_low_latency_mode();
-    return due_.defer(cuda::low_latency_combine(*launcher_, placement_, input));
-  });
+ReceivingHalf CudaBuffer::return_rows(const LowLatencyCombineInput& input) {
+  return cuda::low_latency_combine(*launcher_, placement_, input);
 }
 
-// It throws no fault of the sending half, which would keep the receiving half from running.
-template <typename Action>
-void CudaBuffer::receiving(const Action& action) {
-  gate_.collectively([&] {
-    mesh().runtime().make_current();
-    action();
-  });
+void CudaBuffer::bring_into_step() {
+  launcher_->launch(cuda::Resynchronize{launcher_->job({}, placement_.stream)}, launcher_->blocks(1),
+                    placement_.stream);
 }
 
-void CudaBuffer::receive(Receipt receipt) {
-  receiving([&] { due_.finish(receipt); });
-}
-
-void CudaBuffer::receive_due() {
-  receiving([&] { due_.finish(); });
-}
-
-void CudaBuffer::resynchronize() {
-  collectively([&] {
-    mesh_->options().require_low_latency_mode();
-    launcher_->launch(cuda::Resynchronize{launcher_->job({}, placement_.stream)}, launcher_->blocks(1),
-                      placement_.stream);
-  });
-}
-
-void CudaBuffer::set_masked(int rank, bool masked) {
-  locally([&] {
-    require_valid_mask(mesh_->topology(), mesh_->rank(), rank, masked);
-    set_masks(rank, 1, masked);
-  });
-}
-
-void CudaBuffer::clear_masks() {
-  locally([&] { set_masks(0, mesh_->topology().ranks(), false); });
-}
-
-void CudaBuffer::set_masks(int first, int count, bool masked) {
-  mesh_->options().require_shrink();
+void CudaBuffer::write_masks(int first, int count, bool masked) {
   for (int peer = first; peer < first + count; ++peer) {
     if (cuda::Proxy* proxy = mesh_->proxy_for(peer)) {
       proxy->forgive(peer);
@@ -198,11 +153,8 @@ void CudaBuffer::set_masks(int first, int count, bool masked) {
                     placement_.stream);
 }
 
-void CudaBuffer::copy_masks(int32_t* out) {
-  locally([&] {
-    mesh_->options().require_shrink();
-    launcher_->launch(cuda::CopyMasks{launcher_->job({}, placement_.stream), out}, {}, placement_.stream);
-  });
+void CudaBuffer::read_masks(int32_t* out) {
+  launcher_->launch(cuda::CopyMasks{launcher_->job({}, placement_.stream), out}, {}, placement_.stream);
 }
 
 }  // namespace wheelhouse::ep

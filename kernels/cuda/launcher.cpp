@@ -130,6 +130,18 @@ void Launcher::upload_tables() {
   context_.group_pipes = keep<PipeEnds>(Memory::on_device(runtime, group_pipes));
 }
 
+void Launcher::relink(int peer) const {
+  const auto rewrite = [&]<typename Entry>(const Entry* table, const Entry& entry) {
+    mesh_.runtime().upload(reinterpret_cast<std::byte*>(const_cast<Entry*>(table + peer)), &entry,
+                           sizeof(entry));
+  };
+  const Link quick = mesh_.low_latency_link_to(peer);
+  rewrite(context_.low_latency, mailbox_for(mesh_, signals_for(mesh_, quick, &Layout::low_latency_incoming),
+                                            &Layout::low_latency_inbox, &Layout::low_latency_outbox));
+  rewrite(context_.barriers, signals_for(mesh_, quick, &Layout::low_latency_barrier));
+  rewrite(context_.shutdown_signals, signals_for(mesh_, mesh_.link_to(peer), &Layout::shutdown_signal));
+}
+
 Job Launcher::job(const Call& call, Stream stream) const {
   Job job{context_, call};
   job.context.is_in_graph = mesh_.runtime().is_capturing(stream);

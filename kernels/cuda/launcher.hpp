@@ -42,6 +42,9 @@ class Launcher {
   void await(Stream stream, const std::function<bool()>& is_done) const;
   void cancel_waits() const;
 
+  /// Rewrites the low-latency way to a masked peer where it lies, so that captured graphs stay valid.
+  void relink(int peer) const;
+
  private:
   template <typename Value>
   Value* keep(Memory memory) {

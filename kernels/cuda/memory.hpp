@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "cuda/runtime.hpp"
+#include "fabric/transport.hpp"
 
 namespace wheelhouse::ep::cuda {
 
@@ -17,6 +18,14 @@ class Memory {
   static Memory zeroed(Runtime& runtime, MemoryKind kind, size_t size) {
     Memory memory(runtime, kind, size);
     memory.clear({0, size});
+    return memory;
+  }
+
+  /// CUDA does not promise that pinned memory begins at a page.
+  static Memory pinned_pages(Runtime& runtime, size_t size) {
+    Memory memory(runtime, MemoryKind::pinned, whole_pages(size) + page_size());
+    const auto start = reinterpret_cast<uintptr_t>(memory.as());
+    memory.block_ = Block(memory.block_, memory.as() + (whole_pages(start) - start));
     return memory;
   }
 

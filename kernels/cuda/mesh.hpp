@@ -1,5 +1,6 @@
 #pragma once
 
+#include "cuda/exported_memory.hpp"
 #include "cuda/proxy.hpp"
 #include "fabric/agreement.hpp"
 
@@ -7,9 +8,9 @@ namespace wheelhouse::ep::cuda {
 
 /// This rank's region on its GPU, and a way to that of every other rank: CUDA IPC in its group, else the
 /// network.
-class Mesh {
+class Mesh final : public Links {
  public:
-  /// Collective. Whatever goes wrong on one rank is thrown on all.
+  /// Collective, unless it is elastic. Whatever goes wrong on one rank is thrown on all.
   Mesh(BufferOptions options, DeviceOptions device, const AllGather& all_gather);
 
   const BufferOptions& options() const { return options_; }
@@ -37,10 +38,19 @@ class Mesh {
   /// For people; empty if there is no network.
   std::string describe_network() const;
 
+  Card card() const override;
+  void link(int peer, const Card& theirs) override;
+  void unlink(int peer) override;
+  std::string map(int peer, const std::string& memory) override;
+  void unmap(int peer) override { mappings_[peer].reset(); }
+
  private:
   Memory new_region(MemoryKind kind) const;
   Mappings share_memory(const AllGather& all_gather);
-  void join_network(const FabricOptions& fabric, const AllGather& all_gather);
+  std::unique_ptr<Transport> open_transport(const FabricOptions& fabric) const;
+  std::string obstacle_to_gpu_direct(const FabricOptions& fabric) const;
+  /// Returns its fall-backs.
+  std::vector<std::string> join_network(const FabricOptions& fabric, const AllGather& all_gather);
   int proxy_index(int peer) const;
   Link network_link_to(int peer) const;
 
@@ -53,6 +63,8 @@ class Mesh {
   Memory region_;
   Memory network_region_;
   Memory is_unreachable_;
+  /// Before the mappings, so that ours are closed by the time that it waits for the peers to close theirs.
+  std::optional<ExportedMemory> export_;
   /// By rank; null where the path is the network.
   std::vector<Block> mappings_;
   /// After the memory, so that they stop first.

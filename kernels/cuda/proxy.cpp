@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "cuda/host_word.hpp"
+#include "fabric/agreement.hpp"
 
 namespace wheelhouse::ep::cuda {
 
@@ -23,6 +24,11 @@ CommandRing Proxy::ring() const {
   return {slots_.as<Command>(), tickets_.as<uint64_t>(), taken_.as<uint64_t>(), options_.ring_commands};
 }
 
+std::string Proxy::address() const {
+  const std::scoped_lock lock(mutex_);
+  return transport_->address();
+}
+
 std::optional<std::string> Proxy::failure(int peer) const {
   const std::scoped_lock lock(mutex_);
   return breakdown_ ? breakdown_ : transport_->failure(peer);
@@ -38,9 +44,32 @@ void Proxy::forgive(int peer) {
 
 bool Proxy::is_drained() const {
   const std::scoped_lock lock(mutex_);
-  return breakdown_ || (read_word(next_slot().sequence) != *taken_.as<uint64_t>() + 1 && held_.empty() &&
+  return breakdown_ || (is_ring_empty() && held_.empty() &&
                         std::ranges::all_of(peers_, [&](int peer) { return transport_->is_quiet(peer); }));
 }
+
+bool Proxy::is_drained_for(int peer) const {
+  const std::scoped_lock lock(mutex_);
+  return breakdown_ || (is_ring_empty() && !held_.contains(peer) && transport_->is_quiet(peer));
+}
+
+void Proxy::abandon(int peer) {
+  const std::scoped_lock lock(mutex_);
+  held_.erase(peer);
+  transport_->abandon(peer);
+}
+
+void Proxy::connect(int ranks, int peer, const std::string& address) {
+  const std::scoped_lock lock(mutex_);
+  if (breakdown_) {
+    throw Failure("", *breakdown_);
+  }
+  held_.erase(peer);
+  connect_one(*transport_, ranks, peer, address);
+  write_word(is_unreachable_[peer], 0);
+}
+
+bool Proxy::is_ring_empty() const { return read_word(next_slot().sequence) != *taken_.as<uint64_t>() + 1; }
 
 Command& Proxy::next_slot() const {
   return slots_.as<Command>()[*taken_.as<uint64_t>() % options_.ring_commands];

@@ -21,18 +21,28 @@ class Proxy {
 
   CommandRing ring() const;
   std::string describe() const { return description_; }
+  std::string address() const;
 
   std::optional<std::string> failure(int peer) const;
   /// Lets a peer that was lost be tried again.
   void forgive(int peer);
   /// Whether every command so far has been carried out, or dropped with its peer.
   bool is_drained() const;
+  /// The same for the commands to one peer.
+  bool is_drained_for(int peer) const;
+
+  // No kernel may be sending to the peer during these two.
+
+  /// Drops all that waits for the peer.
+  void abandon(int peer);
+  void connect(int ranks, int peer, const std::string& address);
 
  private:
   void serve(const std::stop_token& stop);
   bool step();
   void post(const Command& command);
   Command& next_slot() const;
+  bool is_ring_empty() const;
 
   Runtime& runtime_;
   DeviceOptions options_;

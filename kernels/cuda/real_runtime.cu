@@ -1,6 +1,7 @@
 // The one file that nvcc compiles: the kernels' entry points, and Runtime on the real CUDA runtime.
 
 #include <cuda_runtime.h>
+#include <dlfcn.h>
 #include <unistd.h>
 
 #include <cstring>
@@ -34,11 +35,38 @@ bool succeeds(cudaError_t status) {
   return status == cudaSuccess;
 }
 
+/// A GPU's PCI address, which unlike its ordinal is the same in every process.
+using BusId = std::array<char, 32>;
+
+/// NVML comes with the driver, and also sees the GPUs that CUDA_VISIBLE_DEVICES hides. Its header is no part
+/// of the toolkit's runtime.
+std::optional<bool> nvml_has_atomics(const BusId& first, const BusId& second) {
+  constexpr int atomics_capability = 3;
+  static void* const library = dlopen("libnvidia-ml.so.1", RTLD_NOW | RTLD_LOCAL);
+  // NVML's functions give 0 for success.
+  const auto call = [](const char* name, auto... arguments) {
+    void* function = library == nullptr ? nullptr : dlsym(library, name);
+    return function != nullptr &&
+           reinterpret_cast<int (*)(decltype(arguments)...)>(function)(arguments...) == 0;
+  };
+  static const bool is_ready = call("nvmlInit_v2");
+  void* ours = nullptr;
+  void* theirs = nullptr;
+  int status = 0;
+  if (is_ready && call("nvmlDeviceGetHandleByPciBusId_v2", first.data(), &ours) &&
+      call("nvmlDeviceGetHandleByPciBusId_v2", second.data(), &theirs) &&
+      call("nvmlDeviceGetP2PStatus", ours, theirs, atomics_capability, &status)) {
+    return status == 0;
+  }
+  return std::nullopt;
+}
+
 /// CUDA IPC does not work within one process, where the address itself will do.
 struct SharedAllocation {
   uint64_t process;
   int device;
   std::byte* address;
+  BusId bus;
   bool has_handle;
   cudaIpcMemHandle_t handle;
 };
@@ -63,6 +91,7 @@ class RealRuntime : public Runtime {
     make_current();
     check(cudaDeviceGetAttribute(&multiprocessors_, cudaDevAttrMultiProcessorCount, device),
           "cudaDeviceGetAttribute");
+    check(cudaDeviceGetPCIBusId(bus_.data(), bus_.size(), device), "cudaDeviceGetPCIBusId");
     load_kernels(static_cast<const Kernel*>(nullptr));
   }
 
@@ -92,7 +121,7 @@ class RealRuntime : public Runtime {
   }
 
   std::string share(const Block& memory) override {
-    SharedAllocation shared{this_process(), device_, memory.get()};
+    SharedAllocation shared{this_process(), device_, memory.get(), bus_};
     shared.has_handle = succeeds(cudaIpcGetMemHandle(&shared.handle, memory.get()));
     return {reinterpret_cast<const char*>(&shared), sizeof(shared)};
   }
@@ -112,6 +141,28 @@ class RealRuntime : public Runtime {
       return nullptr;
     }
     return {static_cast<std::byte*>(memory), [](std::byte* data) { succeeds(cudaIpcCloseMemHandle(data)); }};
+  }
+
+  std::optional<bool> has_atomics_with(const std::string& bytes) override {
+    SharedAllocation shared;
+    std::memcpy(&shared, bytes.data(), sizeof(shared));
+    if (shared.bus == bus_) {
+      return true;
+    }
+    int peer = 0;
+    int is_supported = 0;
+    if (succeeds(cudaDeviceGetByPCIBusId(&peer, shared.bus.data())) &&
+        succeeds(
+            cudaDeviceGetP2PAttribute(&is_supported, cudaDevP2PAttrNativeAtomicSupported, device_, peer))) {
+      return is_supported != 0;
+    }
+    return nvml_has_atomics(bus_, shared.bus);
+  }
+
+  bool orders_remote_writes() override {
+    int ordering = 0;
+    return succeeds(cudaDeviceGetAttribute(&ordering, cudaDevAttrGPUDirectRDMAWritesOrdering, device_)) &&
+           ordering >= cudaGPUDirectRDMAWritesOrderingOwner;
   }
 
   void launch(const Kernel& kernel, Grid grid, Stream stream) override {
@@ -143,6 +194,7 @@ class RealRuntime : public Runtime {
   }
 
   int device_;
+  BusId bus_{};
   int multiprocessors_ = 0;
 };
 

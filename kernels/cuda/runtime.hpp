@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "cuda/kernels.hpp"
@@ -39,6 +40,11 @@ class Runtime {
   virtual std::string share(const Block& memory) = 0;
   /// Null if that is not possible.
   virtual Block map(const std::string& shared) = 0;
+  /// Whether there are native atomics between this GPU and the one that has that memory; nothing if there is
+  /// no telling.
+  virtual std::optional<bool> has_atomics_with(const std::string& shared) = 0;
+  /// Whether a running kernel sees a NIC's writes to this GPU's memory in the order in which they arrived.
+  virtual bool orders_remote_writes() = 0;
 
   virtual void launch(const Kernel& kernel, Grid grid, Stream stream) = 0;
   /// Whether launches to the stream are being recorded in a graph.

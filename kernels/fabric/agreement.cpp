@@ -4,10 +4,9 @@
 
 #include <algorithm>
 #include <array>
-#include <sstream>
 
+#include "core/complaints.hpp"
 #include "core/error.hpp"
-#include "core/layout.hpp"
 
 namespace wheelhouse::ep {
 namespace {
@@ -16,18 +15,13 @@ constexpr char kDone = '+';
 constexpr char kInvalid = '?';
 constexpr char kFailed = '!';
 
-/// One "name=value" for each.
-std::string shared_settings(const BufferOptions& options) {
-  return text("protocol=", kProtocolVersion, " ranks=", options.ranks,
-              " nvl_group_size=", options.nvl_group_size, " num_nvl_bytes=", options.nvl_bytes,
-              " num_rdma_bytes=", options.rdma_bytes, " low_latency_mode=", options.low_latency_mode,
-              " allow_nvlink_for_low_latency_mode=", options.allow_nvlink_for_low_latency);
-}
-
 }  // namespace
 
 std::vector<std::string> gather_step(const AllGather& all_gather, int ranks,
                                      const std::function<std::string()>& step) {
+  if (!all_gather) {
+    return {step()};
+  }
   std::string ours;
   try {
     ours = kDone + step();
@@ -57,59 +51,70 @@ std::vector<std::string> gather_step(const AllGather& all_gather, int ranks,
 Topology agree_on_options(const BufferOptions& options, const std::string& back_end,
                           const AllGather& all_gather) {
   const std::vector<std::string> settings = gather_step(all_gather, options.ranks, [&] {
-    const Topology topology(options.ranks, options.nvl_group_size);
-    topology.require_rank(options.rank);
-    const Layout layout(topology, options.nvl_bytes, options.rdma_bytes);
-    if (const size_t least = Layout::low_latency_bytes_for(options.ranks, kCacheLine);
-        options.low_latency_mode && options.rdma_bytes < least) {
-      throw InvalidArgument("low_latency_mode needs num_rdma_bytes from get_low_latency_rdma_size_hint, not ",
-                            options.rdma_bytes);
-    }
-    return shared_settings(options) + " " + back_end;
+    options.require_valid();
+    return options.shared() + " " + back_end;
   });
-  for (size_t rank = 1; rank < settings.size(); ++rank) {
-    std::istringstream first(settings[0]);
-    std::istringstream other(settings[rank]);
-    for (std::string expected, found; first >> expected && other >> found;) {
-      if (expected != found) {
-        throw InvalidArgument("rank 0 has ", expected, ", but rank ", rank, " has ", found, "; use ",
-                              expected, " on every rank");
-      }
-    }
+  for (int rank = 1; rank < std::ssize(settings); ++rank) {
+    require_same_settings(0, settings[0], rank, settings[rank]);
   }
-  return {options.ranks, options.nvl_group_size};
+  return options.topology();
+}
+
+std::string own_host(const BufferOptions& options) {
+  std::array<char, 256> name{};
+  gethostname(name.data(), name.size() - 1);
+  return options.host.empty() ? name.data() : options.host;
 }
 
 std::vector<std::string> gather_hosts(const BufferOptions& options, const AllGather& all_gather) {
-  std::vector<std::string> hosts = gather_step(all_gather, options.ranks, [&] {
-    std::array<char, 256> name{};
-    gethostname(name.data(), name.size() - 1);
-    return options.host.empty() ? name.data() : options.host;
-  });
-  Topology(options.ranks, options.nvl_group_size).require_groups_within(hosts);
+  const Topology topology = options.topology();
+  if (options.is_elastic) {
+    std::vector<std::string> hosts(options.ranks);
+    for (int rank = 0; rank < options.ranks; ++rank) {
+      hosts[rank] = topology.group_of(rank) == topology.group_of(options.rank) ? own_host(options) : "";
+    }
+    return hosts;
+  }
+  std::vector<std::string> hosts = gather_step(all_gather, options.ranks, [&] { return own_host(options); });
+  topology.require_groups_within(hosts);
   return hosts;
 }
 
-Mappings map_group(const BufferOptions& options, const AllGather& all_gather,
-                   const std::function<bool(int)>& map) {
-  const Topology topology(options.ranks, options.nvl_group_size);
-  const int group = topology.group_of(options.rank);
-  // One character for each lane.
-  const std::vector<std::string> mapped = gather_step(all_gather, options.ranks, [&] {
-    std::string lanes;
-    for (int peer = topology.rank_at(group, 0); peer < options.ranks && topology.group_of(peer) == group;
-         ++peer) {
+Mappings map_group(const BufferOptions& options, const AllGather& all_gather, Links& links,
+                   const std::vector<std::string>& memories) {
+  if (options.is_elastic) {
+    return {};
+  }
+  const Topology topology = options.topology();
+  const auto is_in_group = [&](int peer) {
+    return peer != options.rank && topology.group_of(peer) == topology.group_of(options.rank);
+  };
+  // One character for each lane, and then the warning for the first that is not mapped.
+  const std::vector<std::string> reports = gather_step(all_gather, options.ranks, [&] {
+    std::string lanes(topology.lanes(), 'y');
+    std::string warning;
+    for (int peer = 0; peer < options.ranks; ++peer) {
+      if (!is_in_group(peer)) {
+        continue;
+      }
       const bool is_allowed = std::ranges::count(options.unmapped_ranks, peer) == 0;
-      lanes += peer == options.rank || (is_allowed && map(peer)) ? 'y' : 'n';
+      if (const std::string obstacle =
+              is_allowed ? links.map(peer, memories[peer]) : "unmapped_ranks says so";
+          !obstacle.empty()) {
+        lanes[topology.lane_of(peer)] = 'n';
+        warning = warning.empty() ? complaints::unmapped_pair(options.rank, peer, obstacle) : warning;
+      }
     }
-    return lanes;
+    return lanes + warning;
   });
   Mappings mappings;
   for (int peer = 0; peer < options.ranks; ++peer) {
-    mappings.has_unmapped_pair = mappings.has_unmapped_pair || mapped[peer].find('n') != std::string::npos;
-    mappings.is_mutual.push_back(topology.group_of(peer) == group &&
-                                 mapped[options.rank].at(topology.lane_of(peer)) == 'y' &&
-                                 mapped[peer].at(topology.lane_of(options.rank)) == 'y');
+    if (mappings.warning.empty()) {
+      mappings.warning = reports[peer].substr(topology.lanes());
+    }
+    if (is_in_group(peer) && reports[peer].at(topology.lane_of(options.rank)) == 'n') {
+      links.unmap(peer);
+    }
   }
   return mappings;
 }
@@ -117,7 +122,7 @@ Mappings map_group(const BufferOptions& options, const AllGather& all_gather,
 bool needs_network(const BufferOptions& options, const Mappings& mappings) {
   const bool avoids_mappings =
       options.low_latency_mode && !options.allow_nvlink_for_low_latency && options.ranks > 1;
-  return options.ranks > options.nvl_group_size || mappings.has_unmapped_pair || avoids_mappings;
+  return options.ranks > options.nvl_group_size || mappings.has_unmapped_pair() || avoids_mappings;
 }
 
 FabricOptions fabric_options_among(const BufferOptions& options, const std::vector<std::string>& hosts) {
@@ -140,10 +145,16 @@ std::unique_ptr<Transport> connect_all(const AllGather& all_gather, int ranks,
     return transport->address();
   });
   gather_step(all_gather, ranks, [&] {
-    transport->connect(addresses);
+    transport->connect(all_gather ? addresses : std::vector<std::string>(ranks));
     return std::string();
   });
   return transport;
+}
+
+void connect_one(Transport& transport, int ranks, int peer, const std::string& address) {
+  std::vector<std::string> addresses(ranks);
+  addresses.at(peer) = address;
+  transport.connect(addresses);
 }
 
 }  // namespace wheelhouse::ep

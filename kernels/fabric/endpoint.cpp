@@ -20,6 +20,15 @@ constexpr uint64_t kOperandKey = 2;
 /// FI_OPT_CUDA_API_PERMITTED, which headers before 1.18 lack.
 constexpr int kCudaApiPermitted = 10;
 
+/// The start of cxi's table of domain extensions, whose header only sites with Slingshot have.
+struct CxiDomainExtensions {
+  void (*read_counter)();
+  void (*topology)();
+  int (*enable_hybrid_descriptors)(fid* domain, bool is_enabled);
+};
+/// The first version of that table with hybrid descriptors.
+constexpr const char* kCxiDomainExtensions = "dom_ops_v3";
+
 /// What a rank publishes. The endpoint's own name, of any length, follows it.
 struct Card {
   std::array<char, 32> provider;
@@ -45,6 +54,13 @@ Endpoint::Endpoint(const Libfabric& library, const FabricOptions& options, const
                              [&](auto out) { return library.fabric(info_->fabric_attr, out, nullptr); });
   domain_ = open<fid_domain>("fi_domain (on Slingshot, it needs the launcher's SLINGSHOT_VNIS)",
                              [&](auto out) { return fi_domain(fabric_.get(), info_.get(), out, nullptr); });
+  if (is_provider("cxi")) {
+    make_cxi_use_descriptors();
+  } else if (options.provider.empty()) {
+    fall_backs_.emplace_back(
+        "the network is TCP, which is slow, because libfabric offers no cxi; on Slingshot, load the site's "
+        "libfabric, and elsewhere choose a provider with WHEELHOUSE_EP_PROVIDER");
+  }
   fi_cq_attr queue{.size = std::max<size_t>(4 * options.most_in_flight, 1024),
                    .format = FI_CQ_FORMAT_CONTEXT};
   completions_ =
@@ -68,13 +84,32 @@ Endpoint::Endpoint(const Libfabric& library, const FabricOptions& options, const
   region_ = register_memory(memory, FI_WRITE | FI_REMOTE_WRITE | FI_REMOTE_READ, kRegionKey);
 
   // As many as completions, since an atomic to a peer that was given up on may keep its operand for ever.
-  operands_.resize(queue.size);
-  for (uint64_t& operand : operands_) {
-    free_operands_.push_back(&operand);
+  register_operands(queue.size);
+}
+
+// Otherwise cxi looks the source of every operation up, and registers it if its cache has not got it. An
+// endpoint takes the mode from its domain when it is opened.
+void Endpoint::make_cxi_use_descriptors() {
+  void* table = nullptr;
+  if (fi_open_ops(&domain_->fid, kCxiDomainExtensions, 0, &table, nullptr) != 0 ||
+      static_cast<CxiDomainExtensions*>(table)->enable_hybrid_descriptors(&domain_->fid, true) != 0) {
+    fall_backs_.emplace_back(
+        "cxi registers the source of each write itself, which is slower, because it has no hybrid "
+        "descriptor mode; load a newer libfabric");
   }
-  operand_region_ = register_memory(
-      {reinterpret_cast<std::byte*>(operands_.data()), operands_.size() * sizeof(uint64_t), {}}, FI_WRITE,
-      kOperandKey);
+}
+
+void Endpoint::register_operands(size_t count) {
+  const size_t size = whole_pages(count * sizeof(uint64_t));
+  operands_.reset(static_cast<uint64_t*>(std::aligned_alloc(page_size(), size)));
+  if (!operands_) {
+    throw std::bad_alloc();
+  }
+  for (size_t index = 0; index < count; ++index) {
+    free_operands_.push_back(operands_.get() + index);
+  }
+  operand_region_ =
+      register_memory({reinterpret_cast<std::byte*>(operands_.get()), size, {}}, FI_WRITE, kOperandKey);
 }
 
 // A cudaMemcpy of the provider's would queue behind the very kernel that waits for its data.
@@ -82,8 +117,13 @@ void Endpoint::forbid_cuda_calls() {
   const bool is_permitted = false;
   const int status =
       fi_setopt(&endpoint_->fid, FI_OPT_ENDPOINT, kCudaApiPermitted, &is_permitted, sizeof(is_permitted));
+  if (status == -FI_EOPNOTSUPP && is_provider("cxi")) {
+    throw Failure(
+        "cxi refuses FI_OPT_CUDA_API_PERMITTED=false, as it does without GDRCopy; load the gdrdrv module, "
+        "use a libfabric that is built with GDRCopy, and set FI_HMEM_CUDA_USE_GDRCOPY=1");
+  }
   // A cxi that is older than the option copies only the writes that kSmallestDeviceWrite avoids.
-  if (status != -FI_ENOPROTOOPT || std::strcmp(info_->fabric_attr->prov_name, "cxi") != 0) {
+  if (status != -FI_ENOPROTOOPT || !is_provider("cxi")) {
     library_.check(status, "fi_setopt(FI_OPT_CUDA_API_PERMITTED)");
   }
 }
@@ -164,8 +204,7 @@ ssize_t Endpoint::add(const Remote& remote, size_t remote_offset, uint64_t amoun
                               1,        FI_UINT64,   FI_SUM, context,        0};
   // libfabric 1.17's shm loses some of the atomics that ask for FI_DELIVERY_COMPLETE. It keeps their order
   // anyway.
-  const uint64_t completion =
-      std::strcmp(info_->fabric_attr->prov_name, "shm") == 0 ? FI_COMPLETION : kWhenVisible;
+  const uint64_t completion = is_provider("shm") ? FI_COMPLETION : kWhenVisible;
   const ssize_t status = fi_atomicmsg(endpoint_.get(), &message, completion | (fenced ? FI_FENCE : 0));
   if (status == 0) {
     operand_of_context_[context] = free_operands_.back();

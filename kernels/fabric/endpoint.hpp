@@ -2,6 +2,7 @@
 
 #include <rdma/fi_endpoint.h>
 
+#include <cstdlib>
 #include <optional>
 #include <unordered_map>
 
@@ -30,6 +31,7 @@ class Endpoint {
   Endpoint(const Libfabric& library, const FabricOptions& options, const FabricMemory& memory);
 
   std::string describe() const;
+  const std::vector<std::string>& fall_backs() const { return fall_backs_; }
   std::string address() const;
   Remote add_remote(const std::string& address);
   size_t largest_write() const { return info_->ep_attr->max_msg_size; }
@@ -52,12 +54,18 @@ class Endpoint {
       fi_close(&object->fid);
     }
   };
+  struct Freer {
+    void operator()(void* memory) const { std::free(memory); }
+  };
   template <typename Object>
   using Owned = std::unique_ptr<Object, Closer>;
 
   template <typename Object, typename Open>
   Owned<Object> open(const char* call, const Open& open_into);
+  bool is_provider(std::string_view name) const { return info_->fabric_attr->prov_name == name; }
+  void make_cxi_use_descriptors();
   void forbid_cuda_calls();
+  void register_operands(size_t count);
   Owned<fid_mr> register_memory(const FabricMemory& memory, uint64_t access, uint64_t key);
   Completion completion_of(void* context, std::string error);
   bool has_mode(int bit) const { return (info_->domain_attr->mr_mode & bit) != 0; }
@@ -65,9 +73,10 @@ class Endpoint {
   const Libfabric& library_;
   FabricMemory memory_;
   FabricInfo info_;
+  std::vector<std::string> fall_backs_;
   /// What atomics add, in registered memory until they complete. ofi_rxm never completes one that is
   /// injected.
-  std::vector<uint64_t> operands_;
+  std::unique_ptr<uint64_t, Freer> operands_;
   std::vector<uint64_t*> free_operands_;
   std::unordered_map<const void*, uint64_t*> operand_of_context_;
   // They close from the last to the first, which is the order that cxi demands.

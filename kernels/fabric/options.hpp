@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "core/error.hpp"
-#include "core/topology.hpp"
+#include "core/settings.hpp"
 #include "fabric/transport.hpp"
 
 namespace wheelhouse::ep {
@@ -19,20 +19,7 @@ constexpr std::chrono::milliseconds kLongestShutdown = std::chrono::seconds(5);
 /// How long it then waits for its own shutdown signals to land. A peer may close before it has confirmed one.
 constexpr std::chrono::milliseconds kLongestConfirmation(200);
 
-struct BufferOptions {
-  // All ranks must agree on these.
-  int ranks = 1;
-  int nvl_group_size = kLargestGroup;
-  size_t nvl_bytes = 0;
-  size_t rdma_bytes = 0;
-  bool low_latency_mode = false;
-  /// False sends low-latency traffic through the network even within a group.
-  bool allow_nvlink_for_low_latency = true;
-
-  int rank = 0;
-  bool enable_shrink = false;
-  /// How long a call may wait without any progress.
-  std::chrono::milliseconds timeout = std::chrono::seconds(100);
+struct BufferOptions : BufferSettings {
   /// Called now and then during a wait. What it throws ends the call.
   std::function<void()> check_interrupt = [] {};
 
@@ -50,16 +37,11 @@ struct BufferOptions {
   std::function<std::unique_ptr<Transport>(const FabricOptions&, const FabricMemory&)> open_fabric =
       open_transport;
 
-  void require_low_latency_mode() const {
-    if (!low_latency_mode) {
-      throw InvalidArgument("this call needs a buffer made with low_latency_mode=True");
-    }
-  }
-  void require_shrink() const {
-    if (!enable_shrink) {
-      throw InvalidArgument("masks need a buffer made with enable_shrink=True");
-    }
-  }
+  /// None for an elastic buffer, which is made alone.
+  AllGather for_set_up(const AllGather& all_gather) const { return is_elastic ? nullptr : all_gather; }
+  /// How long a peer that is disconnected is given to take what is on its way. The other ranks may be waiting
+  /// for this one meanwhile.
+  std::chrono::milliseconds longest_parting() const { return std::min(timeout / 2, kLongestShutdown); }
 };
 
 }  // namespace wheelhouse::ep

@@ -47,14 +47,22 @@ class QueuedTransport : public Transport {
       : options_(options), local_size_(memory.size), endpoint_(library, options, memory) {}
 
   std::string describe() const override { return endpoint_.describe(); }
+  std::vector<std::string> fall_backs() const override { return endpoint_.fall_backs(); }
   std::string address() const override { return endpoint_.address(); }
 
   void connect(const std::vector<std::string>& addresses) override {
-    std::vector<Peer> peers(addresses.size());
-    for (size_t rank = 0; rank < peers.size(); ++rank) {
-      peers[rank].remote = endpoint_.add_remote(addresses[rank]);
+    if (peers_.empty()) {
+      peers_.resize(addresses.size());
     }
-    peers_ = std::move(peers);
+    for (size_t rank = 0; rank < peers_.size(); ++rank) {
+      if (const std::string& address = addresses.at(rank); !address.empty()) {
+        if (!remotes_.contains(address)) {
+          remotes_.emplace(address, endpoint_.add_remote(address));
+        }
+        give_up(peers_[rank], std::nullopt);
+        peers_[rank].remote = remotes_.at(address);
+      }
+    }
     // Each peer has a share of its own, so that one that stalls delays no other.
     const size_t others = std::max<size_t>(peers_.size(), 2) - 1;
     most_per_peer_ = options_.synchronous_writes ? 1 : std::max<size_t>(options_.most_in_flight / others, 1);
@@ -182,6 +190,8 @@ class QueuedTransport : public Transport {
   FabricOptions options_;
   size_t local_size_;
   std::vector<Peer> peers_;
+  /// By address. None is ever removed, as operations to a dead peer may never complete.
+  std::unordered_map<std::string, Remote> remotes_;
   size_t most_per_peer_ = 1;
   size_t in_flight_ = 0;
   size_t first_peer_ = 0;

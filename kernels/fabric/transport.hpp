@@ -1,5 +1,7 @@
 #pragma once
 
+#include <unistd.h>
+
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -30,7 +32,11 @@ struct FabricOptions {
 /// cxi sends a smaller write inside its command, for which the CPU must read the GPU's memory.
 constexpr size_t kSmallestDeviceWrite = 320;
 
-/// The one region that a rank exposes. It must outlive the transport.
+inline size_t page_size() { return sysconf(_SC_PAGESIZE); }
+inline size_t whole_pages(size_t size) { return (size + page_size() - 1) / page_size() * page_size(); }
+
+/// The one region that a rank exposes. It must outlive the transport. Host memory must be whole pages: under
+/// CXI_FORK_SAFE, a forked child gets none of the pages that are registered.
 struct FabricMemory {
   std::byte* data = nullptr;
   size_t size = 0;
@@ -46,10 +52,13 @@ class Transport {
 
   /// For people: the provider, the NIC and libfabric's version.
   virtual std::string describe() const = 0;
+  /// Each way in which it is slower than it could be, with the cause and the cure.
+  virtual std::vector<std::string> fall_backs() const { return {}; }
 
   /// Opaque bytes to hand to every peer.
   virtual std::string address() const = 0;
-  /// Takes every rank's address, our own included, in rank order.
+  /// Takes every rank's address, our own included, in rank order. It may be called again with as many: an
+  /// empty address leaves its rank as it is, and any other drops all that was queued for that rank.
   virtual void connect(const std::vector<std::string>& addresses) = 0;
 
   /// Queues a write. The source must stay as it is until the peer has seen a later signal, or is quiet.

@@ -14,8 +14,10 @@ struct EmulatedRanks : Ranks {
   emulator::Machine machine;
   StrictCxi cxi;
 
-  EmulatedRanks(int ranks, int nvl_group_size, emulator::Behaviour behaviour = {})
-      : Ranks(ranks, nvl_group_size), machine(behaviour), cxi({.seed = behaviour.seed}) {
+  EmulatedRanks(int ranks, int nvl_group_size, emulator::Behaviour behaviour = {},
+                const StrictCxi::Behaviour& network = {})
+      : Ranks(ranks, nvl_group_size), machine(behaviour), cxi(fork_safe(network, behaviour.seed)) {
+    machine.interconnect().orders_remote_writes = network.gpus_order_writes;
     device.warps_per_block = 2;
     device.most_channels = 8;
     device.ring_commands = 64;
@@ -25,10 +27,17 @@ struct EmulatedRanks : Ranks {
     };
   }
 
+  static StrictCxi::Behaviour fork_safe(StrictCxi::Behaviour network, uint64_t seed) {
+    network.seed = seed;
+    network.is_fork_safe = true;
+    return network;
+  }
+
   std::vector<std::string> try_all(const Body& body) {
     std::vector<std::string> errors =
         try_to_run([&](int rank) { return machine.open_workbench(rank); }, body);
     EXPECT_EQ(cxi.violations(), std::vector<std::string>());
+    EXPECT_EQ(machine.interconnect().violations(), std::vector<std::string>());
     return errors;
   }
 

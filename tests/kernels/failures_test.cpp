@@ -74,6 +74,24 @@ TEST(SetUp, ATransportThatFailsOnOneRankIsClosedOnAll) {
   EXPECT_THAT(cluster.try_threads(do_nothing), Each(HasSubstr("rank 2: libfabric has no provider absent")));
 }
 
+TEST(SetUp, OnlyWholePagesAreRegisteredAsCxiForkSafeDemands) {
+  Cluster cluster(2, 1);
+  cluster.network.is_fork_safe = true;
+  cluster.options.rdma_bytes += 128;
+  cluster.run_threads(dispatch_and_combine);
+}
+
+TEST(SetUp, EveryRankIsToldOnceOfAPairThatCannotShareMemory) {
+  Cluster cluster(4, 4);
+  std::vector<std::vector<std::string>> warnings(4);
+  cluster.adjust = [&](BufferOptions& options) {
+    options.unmapped_ranks.resize(options.rank >= 2 ? 1 : 0);
+    options.warn = [&said = warnings[options.rank]](const std::string& words) { said.push_back(words); };
+  };
+  cluster.run_threads(do_nothing);
+  EXPECT_THAT(warnings, Each(ElementsAre(HasSubstr("ranks 2 and 0 are in one NVLink group, but use the"))));
+}
+
 TEST(Calls, HighThroughputNeedsEqualGroupsAndItsOwnHandle) {
   EXPECT_THAT(Cluster(6, 4).try_threads(dispatch_and_combine), Each(HasSubstr("use nvl_group_size=2")));
   std::array<std::shared_ptr<const Routes>, 2> handles;

@@ -34,6 +34,8 @@ struct Object {
   size_t index;
   iovec memory;
   bool is_target;
+  bool is_on_gpu;
+  bool uses_descriptors;
   uint64_t caps;
 };
 
@@ -93,14 +95,35 @@ int enable_object(fid* handle, int /*command*/, void* /*argument*/) {
     if (object->is_target) {
       object->state->key = object->region.key;
       object->state->is_region_enabled = true;
+      object->state->is_region_on_gpu = object->is_on_gpu;
     }
   }
   return 0;
 }
 
+int enable_hybrid_descriptors(fid* handle, bool is_enabled) {
+  Locked(handle)->uses_descriptors = is_enabled;
+  return 0;
+}
+
+int open_extensions(fid* handle, const char* name, uint64_t /*flags*/, void** out, void* /*context*/) {
+  // The first two are for counters and for the topology.
+  static std::array<int (*)(fid*, bool), 3> table{nullptr, nullptr, enable_hybrid_descriptors};
+  const Locked domain(handle);
+  if (handle->fclass != FI_CLASS_DOMAIN || !domain.network().behaviour.has_hybrid_descriptors ||
+      std::string_view(name) < "dom_ops_v3" || std::string_view(name) > "dom_ops_v6") {
+    return -FI_EINVAL;
+  }
+  *out = static_cast<void*>(table.data());
+  return 0;
+}
+
 Object* make(Network& network, Object* parent, size_t kind) {
-  static fi_ops operations{
-      .size = sizeof(fi_ops), .close = close_object, .bind = bind_object, .control = enable_object};
+  static fi_ops operations{.size = sizeof(fi_ops),
+                           .close = close_object,
+                           .bind = bind_object,
+                           .control = enable_object,
+                           .ops_open = open_extensions};
   auto* object = new Object{};
   object->base = {kind, nullptr, &operations};
   object->network = &network;
@@ -164,10 +187,22 @@ int get_name(fid* handle, void* name, size_t* length) {
   return 0;
 }
 
+/// In the hybrid mode, cxi takes a descriptor on trust.
+bool can_read(const Locked& endpoint, const void* descriptor, const void* source, size_t size) {
+  if (!endpoint->state->uses_descriptors) {
+    ++endpoint.network().ignored_descriptors;
+    return true;
+  }
+  const iovec region = static_cast<const Object*>(descriptor)->memory;
+  const size_t offset = reinterpret_cast<uintptr_t>(source) - reinterpret_cast<uintptr_t>(region.iov_base);
+  return offset <= region.iov_len && size <= region.iov_len - offset;
+}
+
 ssize_t write_message(fid_ep* handle, const fi_msg_rma* message, uint64_t flags) {
   const Locked endpoint(handle);
-  if (message->desc == nullptr || *message->desc == nullptr || message->iov_count != 1) {
-    return endpoint.network().refuse("a write without a descriptor, or in several parts");
+  if (message->desc == nullptr || *message->desc == nullptr || message->iov_count != 1 ||
+      !can_read(endpoint, *message->desc, message->msg_iov->iov_base, message->msg_iov->iov_len)) {
+    return endpoint.network().refuse("a write without its descriptor, or in several parts");
   }
   return endpoint.network().post(
       *endpoint->state, {message->addr - kAddressBase, message->rma_iov->key, message->rma_iov->addr,
@@ -177,7 +212,8 @@ ssize_t write_message(fid_ep* handle, const fi_msg_rma* message, uint64_t flags)
 
 ssize_t atomic_message(fid_ep* handle, const fi_msg_atomic* message, uint64_t flags) {
   const Locked endpoint(handle);
-  if (message->datatype != FI_UINT64 || message->op != FI_SUM || *message->desc == nullptr) {
+  if (message->datatype != FI_UINT64 || message->op != FI_SUM || *message->desc == nullptr ||
+      !can_read(endpoint, *message->desc, message->msg_iov->addr, sizeof(uint64_t))) {
     return endpoint.network().refuse("an atomic other than a 64-bit add from registered memory");
   }
   return endpoint.network().post(
@@ -190,8 +226,12 @@ int is_atomic_valid(fid_ep* handle, fi_datatype /*type*/, fi_op /*operation*/, s
   return Locked(handle).network().behaviour.has_atomic_sum ? 0 : -FI_EOPNOTSUPP;
 }
 
-int set_option(fid* handle, int /*level*/, int /*name*/, const void* /*value*/, size_t /*size*/) {
-  return Locked(handle).network().behaviour.option_status;
+int set_option(fid* handle, int /*level*/, int name, const void* value, size_t /*size*/) {
+  constexpr int cuda_api_permitted = 10;
+  const Locked endpoint(handle);
+  const StrictCxi::Behaviour& behaviour = endpoint.network().behaviour;
+  const bool needs_gdrcopy = name == cuda_api_permitted && !*static_cast<const bool*>(value);
+  return needs_gdrcopy && !behaviour.has_gdrcopy ? -FI_EOPNOTSUPP : behaviour.option_status;
 }
 
 int open_endpoint(fid_domain* handle, fi_info* info, fid_ep** out, void* /*context*/) {
@@ -203,7 +243,8 @@ int open_endpoint(fid_domain* handle, fi_info* info, fid_ep** out, void* /*conte
   const Locked domain(handle);
   Object* object = make(domain.network(), domain.get(), FI_CLASS_EP);
   object->index = domain.network().endpoints.size();
-  object->state = &domain.network().endpoints.emplace_back(CxiEndpoint{.caps = info->caps});
+  object->state = &domain.network().endpoints.emplace_back(
+      CxiEndpoint{.caps = info->caps, .uses_descriptors = domain->uses_descriptors});
   *out = &object->endpoint;
   (*out)->ops = &setting;
   (*out)->cm = &naming;
@@ -218,8 +259,14 @@ int register_region(fid* handle, const fi_mr_attr* attributes, uint64_t /*flags*
   if (attributes->iov_count != 1 || (is_device && (domain->caps & FI_HMEM) == 0)) {
     return domain.network().refuse("a region in several parts, or GPU memory without FI_HMEM");
   }
+  const iovec& memory = *attributes->mr_iov;
+  if (!is_device && domain.network().behaviour.is_fork_safe &&
+      (reinterpret_cast<uintptr_t>(memory.iov_base) | memory.iov_len) % getpagesize() != 0) {
+    return domain.network().refuse("host memory that is not whole pages, under CXI_FORK_SAFE");
+  }
   Object* object = make(domain.network(), domain.get(), FI_CLASS_MR);
-  object->memory = *attributes->mr_iov;
+  object->is_on_gpu = is_device;
+  object->memory = memory;
   object->is_target = (attributes->access & FI_REMOTE_WRITE) != 0;
   if (object->is_target) {
     domain.network().registrations.push_back(is_device ? std::optional(attributes->device.cuda)
@@ -305,6 +352,7 @@ std::vector<std::string> StrictCxi::violations() const {
 }
 
 size_t StrictCxi::most_in_flight() const { return network_->most_in_flight; }
+size_t StrictCxi::ignored_descriptors() const { return network_->ignored_descriptors; }
 std::vector<std::optional<int>> StrictCxi::registrations() const { return network_->registrations; }
 
 }  // namespace wheelhouse::ep

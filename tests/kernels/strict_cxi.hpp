@@ -25,6 +25,13 @@ class StrictCxi {
     bool has_atomic_sum = true;
     /// What fi_setopt returns.
     int option_status = 0;
+    /// Without it, cxi cannot do without CUDA calls.
+    bool has_gdrcopy = true;
+    bool has_hybrid_descriptors = true;
+    /// As under CXI_FORK_SAFE, host memory can be registered only in whole pages.
+    bool is_fork_safe = false;
+    /// If not, a running kernel sees a write to its GPU's memory later than the atomics that follow it.
+    bool gpus_order_writes = true;
     std::vector<std::string> nics{"cxi1", "cxi0"};
   };
 
@@ -43,6 +50,8 @@ class StrictCxi {
   /// What a real cxi would have refused. Objects that are still open count too.
   std::vector<std::string> violations() const;
   size_t most_in_flight() const;
+  /// The operations whose source cxi has registered itself, as it does outside its hybrid descriptor mode.
+  size_t ignored_descriptors() const;
   /// The CUDA device of each region that peers may write to; nothing for host memory.
   std::vector<std::optional<int>> registrations() const;
 

@@ -45,7 +45,7 @@ bool StrictCxi::Network::may_land(const CxiEndpoint& sender, size_t index) const
 }
 
 int StrictCxi::Network::land(const CxiOperation& operation) {
-  const CxiEndpoint& target = endpoints[operation.target];
+  CxiEndpoint& target = endpoints[operation.target];
   if (target.link == Link::down || !target.is_open || target.region.iov_base == nullptr) {
     return target.link == Link::down ? FI_EHOSTUNREACH : FI_ENOTCONN;
   }
@@ -58,6 +58,10 @@ int StrictCxi::Network::land(const CxiOperation& operation) {
   if (operation.source == nullptr) {
     std::atomic_ref(*reinterpret_cast<uint64_t*>(place))
         .fetch_add(*operation.operand, std::memory_order_release);
+  } else if (target.is_region_on_gpu && !behaviour.gpus_order_writes) {
+    target.unseen_writes.push_back({std::chrono::steady_clock::now() + std::chrono::milliseconds(200),
+                                    operation.offset,
+                                    {operation.source, operation.source + size}});
   } else {
     std::memcpy(place, operation.source, size);
   }
@@ -65,6 +69,11 @@ int StrictCxi::Network::land(const CxiOperation& operation) {
 }
 
 void StrictCxi::Network::progress(CxiEndpoint& sender) {
+  for (auto& unseen = sender.unseen_writes;
+       !unseen.empty() && unseen.front().due < std::chrono::steady_clock::now(); unseen.pop_front()) {
+    std::ranges::copy(unseen.front().bytes,
+                      static_cast<std::byte*>(sender.region.iov_base) + unseen.front().offset);
+  }
   for (auto moves = random() % 4; moves > 0 && !sender.operations.empty(); --moves) {
     const size_t index = random() % sender.operations.size();
     CxiOperation& operation = sender.operations[index];

@@ -2,6 +2,7 @@
 
 #include <rdma/fi_endpoint.h>
 
+#include <chrono>
 #include <deque>
 #include <mutex>
 #include <random>
@@ -23,8 +24,16 @@ struct CxiOperation {
   bool is_reported = false;
 };
 
+/// A write that has reached a GPU, where kernels do not see it yet.
+struct UnseenWrite {
+  std::chrono::steady_clock::time_point due;
+  uint64_t offset = 0;
+  std::vector<std::byte> bytes;
+};
+
 struct CxiEndpoint {
   uint64_t caps = 0;
+  bool uses_descriptors = false;
   bool is_open = true;
   StrictCxi::Link link = StrictCxi::Link::up;
   int bound_regions = 0;
@@ -32,6 +41,8 @@ struct CxiEndpoint {
   iovec region{};
   uint64_t key = 0;
   bool is_region_enabled = false;
+  bool is_region_on_gpu = false;
+  std::deque<UnseenWrite> unseen_writes;
   /// In the order of posting.
   std::deque<CxiOperation> operations;
   /// Each with an error number, or 0.
@@ -51,6 +62,7 @@ struct StrictCxi::Network {
   std::vector<std::string> violations;
   std::vector<std::optional<int>> registrations;
   size_t most_in_flight = 0;
+  size_t ignored_descriptors = 0;
   int open_objects = 0;
 
   bool chance(int one_in) { return random() % one_in == 0; }

@@ -194,6 +194,36 @@ TEST(Transport, HostAndDeviceRegionsRegisterAsWhatTheyAre) {
   EXPECT_TRUE(on_device.stream_is_ordered(1));
 }
 
+TEST(Transport, CxiUsesOurDescriptorsOrThatIsSaid) {
+  Ranks hybrid;
+  EXPECT_TRUE(hybrid.stream_is_ordered(1));
+  EXPECT_EQ(hybrid.cxi.ignored_descriptors(), 0U);
+  EXPECT_THAT(hybrid.sender().fall_backs(), IsEmpty());
+
+  Ranks old({.has_hybrid_descriptors = false});
+  EXPECT_TRUE(old.stream_is_ordered(1));
+  EXPECT_GT(old.cxi.ignored_descriptors(), 0U);
+  EXPECT_THAT(old.sender().fall_backs(), ElementsAre(HasSubstr("no hybrid descriptor mode")));
+}
+
+TEST(Transport, TcpInThePlaceOfCxiIsSaidUnlessItWasChosen) {
+  uint64_t word = 0;
+  const auto fall_backs = [&](const char* provider) {
+    Libfabric without_cxi = Libfabric::load();
+    without_cxi.getinfo = [](uint32_t version, const char* node, const char* service, uint64_t flags,
+                             const fi_info* hints, fi_info** out) {
+      return hints->fabric_attr->prov_name == std::string("cxi")
+                 ? -FI_ENODATA
+                 : Libfabric::load().getinfo(version, node, service, flags, hints, out);
+    };
+    return open_transport_on(without_cxi, {.provider = provider, .is_single_host = true},
+                             {reinterpret_cast<std::byte*>(&word), kWord, {}})
+        ->fall_backs();
+  };
+  EXPECT_THAT(fall_backs(""), ElementsAre(HasSubstr("WHEELHOUSE_EP_PROVIDER")));
+  EXPECT_THAT(fall_backs("tcp;ofi_rxm"), IsEmpty());
+}
+
 TEST(Transport, RanksAndRangesAreCheckedBeforeAnythingIsPosted) {
   Ranks ranks;
   EXPECT_THROW(ranks.write(-1, 1), InvalidArgument);

@@ -52,6 +52,12 @@ class Patience {
 
   EP_DEVICE void renew() { since_ = 0; }
 
+  EP_DEVICE static Patience for_half_the_timeout() {
+    Patience half;
+    half.halvings_ = 1;
+    return half;
+  }
+
   /// Pauses, then says whether to give up on `peer`.
   EP_DEVICE bool runs_out(const Context& context, int peer) {
     relax();
@@ -61,7 +67,7 @@ class Patience {
     if (now < since_ + kShortWait) {
       return false;
     }
-    return (now > since_ + context.timeout_ns && now > grace_until_) || is_broken(context) ||
+    return (now > since_ + (context.timeout_ns >> halvings_) && now > grace_until_) || is_broken(context) ||
            load_relaxed(&context.host->is_cancelled) != 0 || load_relaxed(&context.is_unreachable[peer]) != 0;
   }
 
@@ -70,6 +76,7 @@ class Patience {
 
   uint64_t since_ = 0;
   uint64_t grace_until_;
+  int halvings_ = 0;
 };
 
 /// In low-latency mode: masks the peer if that is allowed.

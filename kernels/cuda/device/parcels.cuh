@@ -1,6 +1,6 @@
 #pragma once
 
-#include "cuda/device/signals.cuh"
+#include "cuda/device/excuses.cuh"
 
 // What the low-latency calls share. A half of a call is a few short kernels, and only AwaitMessages waits, so
 // none needs its blocks to run together. Turns and counts are all in device memory, as a graph needs them.
@@ -91,7 +91,7 @@ EP_DEVICE Parcel await_parcel(const Job& job, int peer, Patience& patience) {
   if (!is_active(context, peer) || context.outgoing[peer].message == nullptr) {
     return {};
   }
-  if (!await(context, mailbox.signals, patience)) {
+  if (!await_message(job, peer, patience)) {
     give_up_on(job, peer);
     return {};
   }

@@ -4,13 +4,15 @@
 #include <cstring>
 
 #include "core/error.hpp"
+#include "cuda/exported_memory.hpp"
 
 namespace wheelhouse::ep::cuda::emulator {
 
 Machine::Machine(Behaviour behaviour)
     : behaviour_(behaviour), thread_([this](const std::stop_token& stop) { run(stop); }) {}
 
-Machine::~Machine() = default;
+// What was set aside must not outlive the machine whose memory it is.
+Machine::~Machine() { free_memory_set_aside(); }
 
 void Machine::isolate(int device) {
   const std::scoped_lock lock(memory_mutex_);

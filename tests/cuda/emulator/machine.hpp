@@ -10,6 +10,7 @@
 #include <thread>
 #include <vector>
 
+#include "cuda/emulator/interconnect.hpp"
 #include "cuda/emulator/scheduler.hpp"
 #include "cuda/workbench.hpp"
 
@@ -41,6 +42,7 @@ class Machine {
   std::unique_ptr<Workbench> open_workbench(int device);
   /// No other rank can map this device's memory.
   void isolate(int device);
+  Interconnect& interconnect() { return interconnect_; }
 
   // These throw a Failure once the device has failed.
 
@@ -69,6 +71,7 @@ class Machine {
   void require_sound(int device) const;
 
   Behaviour behaviour_;
+  Interconnect interconnect_;
   std::mutex memory_mutex_;
   std::map<const std::byte*, Allocation> allocations_;
   std::set<int> isolated_;

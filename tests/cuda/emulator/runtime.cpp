@@ -17,7 +17,14 @@ thread_local int current_device = 0;
 /// Another process has another machine.
 struct Shared {
   int64_t process;
+  int64_t device;
   const std::byte* start;
+
+  static Shared from(const std::string& bytes) {
+    Shared shared{};
+    std::memcpy(&shared, bytes.data(), sizeof(shared));
+    return shared;
+  }
 };
 
 class EmulatedRuntime : public Runtime {
@@ -29,24 +36,44 @@ class EmulatedRuntime : public Runtime {
   int multiprocessors() const override { return machine_.behaviour().multiprocessors; }
   void make_current() override { current_device = device_; }
 
-  Block allocate(MemoryKind kind, size_t size) override { return machine().allocate(device_, kind, size); }
+  Block allocate(MemoryKind kind, size_t size) override {
+    Block memory = machine().allocate(device_, kind, size);
+    std::byte* start = memory.get();
+    // Only mappings share the machine's own block.
+    return {start, [&machine = machine_, owned = std::move(memory)](std::byte* /*start*/) {
+              if (owned.use_count() > 1) {
+                machine.interconnect().report("memory was freed while a peer had it mapped");
+              }
+            }};
+  }
   void clear(std::byte* memory, size_t size) override { std::memset(on_device(memory, size), 0, size); }
   void upload(std::byte* memory, const void* source, size_t size) override {
     std::memcpy(on_device(memory, size), source, size);
   }
 
   std::string share(const Block& memory) override {
-    const Shared shared{getpid(), on_device(memory.get(), 1)};
+    const Shared shared{getpid(), device_, on_device(memory.get(), 1)};
     return {reinterpret_cast<const char*>(&shared), sizeof(shared)};
   }
 
   Block map(const std::string& bytes) override {
-    Shared shared{};
-    std::memcpy(&shared, bytes.data(), sizeof(shared));
-    return shared.process == getpid() ? machine().find(shared.start) : nullptr;
+    const Shared shared = Shared::from(bytes);
+    Block memory = shared.process == getpid() ? machine().find(shared.start) : nullptr;
+    has_mapping_without_atomics_ =
+        has_mapping_without_atomics_ || (memory && has_atomics_with(bytes) != true);
+    return memory;
   }
 
+  std::optional<bool> has_atomics_with(const std::string& bytes) override {
+    return Shared::from(bytes).device == device_ || machine().interconnect().has_peer_atomics;
+  }
+
+  bool orders_remote_writes() override { return machine().interconnect().orders_remote_writes; }
+
   void launch(const Kernel& kernel, Grid grid, Stream stream) override {
+    if (std::exchange(has_mapping_without_atomics_, false)) {
+      machine().interconnect().report("a kernel signals to a GPU with which it has no native atomics");
+    }
     machine().enqueue(queue(stream), {grid, [kernel] { run_kernel(kernel); }});
   }
   bool is_capturing(Stream stream) override { return queue(stream).captured.has_value(); }
@@ -75,6 +102,7 @@ class EmulatedRuntime : public Runtime {
   Machine& machine_;
   int device_;
   Machine::Queue& default_stream_;
+  bool has_mapping_without_atomics_ = false;
 };
 
 class EmulatedWorkbench : public Workbench {

@@ -4,8 +4,9 @@ import torch
 
 from deep_ep.buffer import Buffer
 from deep_ep.config import Config
+from deep_ep.dynamic import DynamicBuffer
 from deep_ep.utils import EventHandle, EventOverlap
 
 topk_idx_t = torch.int64
 
-__all__ = ["Buffer", "Config", "EventHandle", "EventOverlap", "topk_idx_t"]
+__all__ = ["Buffer", "Config", "DynamicBuffer", "EventHandle", "EventOverlap", "topk_idx_t"]

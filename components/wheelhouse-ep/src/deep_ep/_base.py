@@ -78,6 +78,7 @@ class BufferBase:
         options.low_latency_mode = bool(low_latency_mode)
         options.allow_nvlink_for_low_latency = bool(allow_nvlink_for_low_latency_mode)
         options.enable_shrink = bool(enable_shrink)
+        self._adjust(options)
         self._backend = _open_backend(options, all_gather, device_or_default(device))
         self.runtime = self._backend.runtime
         self.device = self._backend.device
@@ -101,6 +102,9 @@ class BufferBase:
     def is_sm90_compiled() -> bool:
         """Whether this build has the CUDA kernels. FP8 works on every device."""
         return _native.has_cuda_kernels()
+
+    def _adjust(self, options: _native.Options) -> None:
+        """A subclass's last word on the options."""
 
     def get_comm_stream(self) -> Any:
         return self._backend.comm_stream()
