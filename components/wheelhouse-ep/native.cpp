@@ -21,6 +21,15 @@ nb::ndarray<nb::pytorch> as_integers(const Memory& memory, const std::vector<siz
           gpu.value_or(0)};
 }
 
+/// int32 [ranks + 1] on the handle's device: each source's first row, and then the number of rows.
+Memory first_rows(const Handle& handle) {
+  if (const auto* routes = std::get_if<std::shared_ptr<const cuda::Routes>>(&handle.routes)) {
+    return {Block(*routes, reinterpret_cast<std::byte*>((*routes)->tables.first_row))};
+  }
+  const auto copy = std::make_shared<std::vector<int>>(handle.routes_for<CpuBuffer>()->first_row);
+  return {Block(copy, reinterpret_cast<std::byte*>(copy->data()))};
+}
+
 void bind_options(nb::module_& module) {
   nb::class_<FabricOptions>(module, "FabricOptions")
       .def_rw("provider", &FabricOptions::provider)
@@ -89,6 +98,7 @@ void bind(nb::module_& module) {
             }
             return tensors;
           })
+      .def_prop_ro("first_rows", first_rows)
       .def_prop_ro("tokens", [](const Handle& handle) { return handle.summary().tokens; })
       .def_prop_ro("rows", [](const Handle& handle) { return handle.summary().result_rows; });
   bind_options(module);

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import pytest
-from support.ep import FRAMEWORK_CHECKS, torchrun
+from support.ep import run_checks, torchrun
 
 pytestmark = pytest.mark.real
 
@@ -12,9 +12,7 @@ RANK_PROGRAM = Path(__file__).with_name("on_each_rank.py")
 
 @pytest.mark.parametrize(("ranks", "group_size"), [(2, 8), (4, 2)])
 def test_a_layer_and_the_frameworks_call_patterns(ep_python, ranks, group_size):
-    printed = torchrun(ep_python, ranks, RANK_PROGRAM, WHEELHOUSE_EP_NVL_GROUP_SIZE=str(group_size))
-    for check in FRAMEWORK_CHECKS:
-        assert printed.count(f"passed {check}") == ranks
+    run_checks(ep_python, ranks, group_size, RANK_PROGRAM)
 
 
 def test_the_self_test_names_the_provider_and_checks_both_modes(ep_python):

@@ -1,76 +1,34 @@
-"""Runs on each rank of installed_test.py. It makes its calls as the three frameworks do."""
+"""Runs on each rank. It makes its calls as the three frameworks do, and then those of the other files."""
 
-import gc
 import json
 import os
 import signal
-import sys
 import threading
-import weakref
+import warnings
 
 import deep_ep
+import elastic_checks
+import extension_checks
 import torch
 import torch.distributed as dist
 from deep_ep import Buffer, Config
 from deep_ep.utils import EventHandle, EventOverlap
-
-dist.init_process_group(
-    "gloo", sys.argv[-1], rank=int(os.environ["RANK"]), world_size=int(os.environ["WORLD_SIZE"])
+from job import (
+    EXPERTS,
+    GROUP,
+    HIDDEN,
+    LOCAL,
+    MOST,
+    RANK,
+    RANKS,
+    assert_weighted,
+    batch,
+    dispatch,
+    hinted_sizes,
+    raises,
+    rows_for_this_rank,
+    run_checks,
 )
-# A group that outlived destroy_process_group would keep its threads, which can abort the interpreter's exit.
-GROUP = weakref.ref(dist.group.WORLD)
-RANK, RANKS = dist.get_rank(), dist.get_world_size()
-HIDDEN, LOCAL, TOPK, MOST = 512, 2, 3, 16
-EXPERTS = LOCAL * RANKS
-
-
-def batch(rank):
-    """Rank 1 is idle."""
-    torch.manual_seed(rank)
-    tokens = 0 if rank == 1 else MOST - rank
-    weights, ids = torch.randn(tokens, EXPERTS).softmax(1).topk(TOPK)
-    ids[::4, 1] = -1
-    return torch.randn(tokens, HIDDEN).bfloat16(), ids, weights
-
-
-def raises(kind, message, call):
-    try:
-        call()
-    except kind as error:
-        caught = str(error)
-    else:
-        caught = "(no error)"
-    assert message in caught, caught
-
-
-def hinted_sizes():
-    configs = [Buffer.get_dispatch_config(RANKS), Buffer.get_combine_config(RANKS)]
-    return (
-        max(config.get_nvl_buffer_size_hint(2 * HIDDEN, RANKS) for config in configs),
-        max(config.get_rdma_buffer_size_hint(2 * HIDDEN, RANKS) for config in configs),
-    )
-
-
-def dispatch(buffer, x, ids, weights, previous_event=None, **options):
-    per_rank, per_group, per_expert, in_rank, event = buffer.get_dispatch_layout(
-        ids, EXPERTS, previous_event=previous_event
-    )
-    return buffer.dispatch(
-        x,
-        topk_idx=ids,
-        topk_weights=weights,
-        num_tokens_per_rank=per_rank,
-        num_tokens_per_rdma_rank=per_group,
-        is_token_in_rank=in_rank,
-        num_tokens_per_expert=per_expert,
-        previous_event=event,
-        **options,
-    )
-
-
-def rows_for_this_rank(column):
-    ours = [(ids.div(LOCAL, rounding_mode="floor") == RANK).any(1) for _, ids, _ in map(batch, range(RANKS))]
-    return torch.cat([column(batch(rank)[0])[chosen] for rank, chosen in enumerate(ours)])
 
 
 def apply_experts(x, ids, weights, matrices):
@@ -158,11 +116,6 @@ def low_latency_round_trip(buffer, x, ids, weights, **options):
             torch.float32
         )
     return (values.float() * scales.repeat_interleave(128, 2)).bfloat16(), handle
-
-
-def assert_weighted(combined, x, ids, weights):
-    want = x.float() * (weights * (ids >= 0)).sum(1, keepdim=True)
-    torch.testing.assert_close(combined.float(), want, rtol=0.08, atol=0.01)
 
 
 def vllm():
@@ -290,13 +243,24 @@ def bad_input():
         lambda: (buffer.get_dispatch_layout(beyond, EXPERTS), buffer.synchronize()),
     )
     raises(ValueError, "low_latency_mode=True", lambda: buffer.low_latency_dispatch(x, ids, MOST, EXPERTS))
-    raises(TypeError, "use_nvfp4", lambda: buffer.low_latency_dispatch(x, ids, MOST, EXPERTS, use_nvfp4=True))
     raises(
         NotImplementedError,
-        "use_logfmt",
-        lambda: buffer.low_latency_combine(x, ids, weights, (), use_logfmt=True),
+        "combine_wait_recv_cost_stats",
+        lambda: buffer.low_latency_combine(x, ids, weights, (), combine_wait_recv_cost_stats=ids),
     )
+    raises(TypeError, "one that dispatch returned, not tuple", lambda: buffer.combine(x, (ids, ids)))
     assert len(dispatch(buffer, x, ids, weights, num_worst_tokens=RANKS * MOST)[0]) == RANKS * MOST
+
+
+def explicitly_destroy_is_honoured():
+    kept, dropped = (Buffer(GROUP(), *hinted_sizes(), explicitly_destroy=each) for each in [True, False])
+    of_kept, of_dropped = kept.runtime, dropped.runtime
+    with warnings.catch_warnings(record=True, action="always") as said:
+        del kept, dropped
+    assert ["dropped without destroy()" in str(each.message) for each in said] == [True]
+    Buffer(GROUP()).destroy()
+    raises(ValueError, "has been destroyed", of_dropped.describe_network)
+    assert isinstance(of_kept.describe_network(), str)
 
 
 def ctrl_c():
@@ -308,14 +272,8 @@ def ctrl_c():
     dist.barrier()
 
 
-def run_checks(*further):
-    for check in [megatron_layer, vllm, sglang, bad_input, *further, ctrl_c]:
-        check()
-        print(f"passed {check.__name__}", flush=True)
-    gc.collect()
-    dist.destroy_process_group()
-    assert GROUP() is None
-
+CHECKS = [megatron_layer, vllm, sglang, bad_input, explicitly_destroy_is_honoured]
+CHECKS += [*extension_checks.CHECKS, *elastic_checks.CHECKS, ctrl_c]
 
 if __name__ == "__main__":
-    run_checks()
+    run_checks(*CHECKS)

@@ -6,13 +6,11 @@ import sys
 import tempfile
 
 from support.installers import isolated_environment
+from support.loopback_only import run_with_loopback_only
 from support.program import PROGRAM, PYTHON, ROOT, TOOLS
 
 # torch's TCP store would listen on every interface, so the launcher and the ranks meet in files.
 ON_LOOPBACK = {"GLOO_SOCKET_IFNAME": "lo", "TORCH_DISABLE_SHARE_RDZV_TCP_STORE": "1"}
-
-
-FRAMEWORK_CHECKS = ["megatron_layer", "vllm", "sglang", "bad_input", "ctrl_c"]
 
 
 def build_ep(folder):
@@ -38,8 +36,8 @@ def install_ep(folder):
     return python
 
 
-def torchrun(python, ranks, *arguments, **variables):
-    """Gives the ranks their init_method as a last argument, and returns their standard output."""
+def torchrun(python, ranks, *arguments, is_offline=False, **variables):
+    """Gives the ranks their init_method as a last argument, and returns what they print."""
     environment = (
         os.environ
         | ON_LOOPBACK
@@ -60,8 +58,25 @@ def torchrun(python, ranks, *arguments, **variables):
             f"--rdzv-endpoint={folder}/launcher",
         ]
         command += [*arguments, f"file://{folder}/ranks"]
-        result = subprocess.run(
-            command, env=environment, capture_output=True, text=True, timeout=900, check=False
-        )
-    assert result.returncode == 0, result.stdout + result.stderr
-    return result.stdout
+        command = ["timeout", "900", *command]
+        if not is_offline:
+            result = subprocess.run(command, env=environment, capture_output=True, text=True, check=False)
+            assert result.returncode == 0, result.stdout + result.stderr
+            return result.stdout
+        with open(f"{folder}/output", "w+") as output:
+            status = run_with_loopback_only(command, [], output, env=environment)
+            output.seek(0)
+            printed = output.read()
+    assert status == 0, printed
+    return printed
+
+
+def run_checks(python, ranks, group_size, program, emulated_packages=None, is_offline=False, **variables):
+    """For a program of tests/ep/ that ends in job.run_checks."""
+    path = [ROOT / "tests/ep"]
+    if emulated_packages:
+        path.append(emulated_packages)
+        variables["EP_TEST_ON_EMULATOR"] = "1"
+    variables |= {"PYTHONPATH": ":".join(map(str, path)), "WHEELHOUSE_EP_NVL_GROUP_SIZE": str(group_size)}
+    printed = torchrun(python, ranks, program, is_offline=is_offline, **variables)
+    assert printed.count("passed all ") == ranks, printed

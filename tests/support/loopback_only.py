@@ -80,7 +80,7 @@ def hand_out_sockets(channel, command):
 
 
 def hand_over_listeners(channel, ports, command):
-    sockets = [socket.create_server(("127.0.0.1", int(port))) for port in ports.split(",")]
+    sockets = [socket.create_server(("127.0.0.1", int(port))) for port in ports.split(",") if port]
     socket.send_fds(channel, [b"."], [each.fileno() for each in sockets])
     channel.close()
     os.execvp(command[0], command)

@@ -1,91 +1,31 @@
-"""Runs on_each_rank.py, and more, with deep_ep's CUDA back end on the emulator.
-
-Tensors stay on the CPU, so torch's own work is done when a call returns, as if the caller's stream were the
-host. The library's kernels run on the emulator's thread, and are done only once someone has waited for them.
-"""
+"""Runs on_each_rank.py, and more, with deep_ep's CUDA back end on the emulator."""
 
 import contextlib
-import ctypes
-import runpy
-from pathlib import Path
-from types import SimpleNamespace
+import os
+import threading
+from functools import partial
 
-import deep_ep._base
+import elastic_checks
+import extension_checks
+import on_each_rank
 import torch
+import torch.distributed as dist
 from deep_ep import Buffer
-from deep_ep._cuda_backend import CudaBackend
 from deep_ep.selftest import own_gpu
-from wheelhouse_ep import _native
-
-EMULATOR = ctypes.CDLL(_native.__file__)
-EMULATOR.create_emulated_stream.restype = ctypes.c_void_p
-# Like torch's allocator, this keeps a tensor's memory from being used again.
-RECORDED = []
-ALLOCATED = []
-
-
-class Stream:
-    def __init__(self, priority=0):
-        self.cuda_stream = EMULATOR.create_emulated_stream()
-        self.awaited = set()
-
-    def synchronize(self):
-        EMULATOR.await_emulated_stream(ctypes.c_void_p(self.cuda_stream))
-
-    def record_event(self):
-        return SimpleNamespace(stream=self)
-
-    def wait_event(self, event):
-        self.wait_stream(event.stream)
-
-    def wait_stream(self, other):
-        if other is not self:
-            self.awaited.add(other)
-            other.synchronize()
-
-
-CURRENT = [Stream()]
-
-
-@contextlib.contextmanager
-def on_stream(stream):
-    CURRENT.append(stream)
-    yield
-    CURRENT.pop()
-
-
-@contextlib.contextmanager
-def on_device(device):
-    try:
-        yield
-    finally:
-        CURRENT[0].synchronize()
-
-
-class StreamOrdered(CudaBackend):
-    """torch's CUDA allocator lets a tensor go while its stream still uses it; the CPU's does not."""
-
-    def empty(self, *arguments):
-        ALLOCATED.append(super().empty(*arguments))
-        return ALLOCATED[-1]
-
-
-vars(torch.cuda).update(
-    Stream=Stream,
-    stream=on_stream,
-    device=on_device,
-    current_stream=lambda: CURRENT[-1],
-    current_device=lambda: 0,
-    is_initialized=lambda: True,
-    is_current_stream_capturing=lambda: False,
-    synchronize=lambda: EMULATOR.await_emulated_stream(None),
+from emulated.torch_cuda_double import DEFAULT_STREAM, RECORDED, TRAPPED, Stream
+from job import (
+    EXPERTS,
+    GROUP,
+    MOST,
+    RANK,
+    assert_weighted,
+    batch,
+    dispatch,
+    hinted_sizes,
+    low_latency_buffer,
+    raises,
+    run_checks,
 )
-torch.Tensor.record_stream = lambda tensor, stream: RECORDED.append((tensor, stream))
-deep_ep._base._open_backend = StreamOrdered
-# Without this, each rank's seeding would try to start CUDA.
-torch.manual_seed = torch.default_generator.manual_seed
-
-shared = SimpleNamespace(**runpy.run_path(str(Path(__file__).parents[1] / "on_each_rank.py")))
 
 
 def streams_recorded_for(tensor):
@@ -94,12 +34,12 @@ def streams_recorded_for(tensor):
 
 
 def the_allocator_is_informed():
-    buffer = Buffer(shared.GROUP(), *shared.hinted_sizes())
+    buffer = Buffer(GROUP(), *hinted_sizes())
     assert "through pinned memory" in buffer.runtime.describe_network()
-    x, ids, weights = shared.batch(0)
-    callers, comm = CURRENT[0], buffer.get_comm_stream()
+    x, ids, weights = batch(0)
+    callers, comm = DEFAULT_STREAM, buffer.get_comm_stream()
 
-    rows, _, _, _, handle, event = shared.dispatch(buffer, x, ids, weights)
+    rows, _, _, _, handle, event = dispatch(buffer, x, ids, weights)
     assert event.event is None
     assert streams_recorded_for(x) == streams_recorded_for(rows) == set()
 
@@ -114,33 +54,139 @@ def the_allocator_is_informed():
 
 
 def a_call_waits_for_masks_and_hooks_on_other_streams():
-    sizes = (shared.MOST, shared.HIDDEN, shared.RANKS, shared.EXPERTS)
-    rdma_bytes = Buffer.get_low_latency_rdma_size_hint(*sizes)
-    buffer = Buffer(shared.GROUP(), 0, rdma_bytes, low_latency_mode=True, enable_shrink=True)
-    arguments = (*shared.batch(shared.RANK)[:2], shared.MOST, shared.EXPERTS)
+    buffer = low_latency_buffer(enable_shrink=True)
+    arguments = (*batch(RANK)[:2], MOST, EXPERTS)
     comm, of_hook, of_masks = buffer.get_comm_stream(), Stream(), Stream()
     for is_hook_called in [True, False]:
-        with on_stream(of_hook):
+        with torch.cuda.stream(of_hook):
             _, first_counts, _, _, hook = buffer.low_latency_dispatch(*arguments, return_recv_hook=True)
-        with on_stream(of_masks):
+        with torch.cuda.stream(of_masks):
             buffer.low_latency_clean_mask_buffer()
         if is_hook_called:
             hook()
         comm.awaited.clear()
         counts = buffer.low_latency_dispatch(*arguments)[1]
-        assert comm.awaited == {CURRENT[0], of_hook, of_masks}
+        assert comm.awaited == {DEFAULT_STREAM, of_hook, of_masks}
         assert torch.equal(first_counts, counts)
     buffer.destroy()
 
 
-def c15_each_rank_finds_its_gpu():
-    environment = shared.os.environ
-    del environment["LOCAL_RANK"]
+def each_rank_finds_its_gpu():
+    del os.environ["LOCAL_RANK"]
     for name in ["SLURM_LOCALID", "LOCAL_RANK"]:
-        environment[name] = "2" if name == "LOCAL_RANK" else "3"
-        assert (own_gpu(4), own_gpu(1)) == (int(environment[name]), 0)
+        os.environ[name] = "2" if name == "LOCAL_RANK" else "3"
+        assert (own_gpu(4), own_gpu(1)) == (int(os.environ[name]), 0)
 
 
-shared.run_checks(
-    the_allocator_is_informed, a_call_waits_for_masks_and_hooks_on_other_streams, c15_each_rank_finds_its_gpu
+def round_trip(buffer, x, ids, weights):
+    rows, _, handle, _, _ = buffer.low_latency_dispatch(x, ids, MOST, EXPERTS, use_fp8=False)
+    return buffer.low_latency_combine(rows, ids, weights, handle)[0]
+
+
+def a_dropped_buffer_breaks_no_capture():
+    buffer, inputs = low_latency_buffer(), batch(RANK)
+    dropped = [low_latency_buffer(), low_latency_buffer()]
+    runtimes = [each.runtime for each in dropped]
+    graph = torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph):
+        dropped.pop()
+        combined = round_trip(buffer, *inputs)
+        # The collector runs in any thread, where the current stream is not the one that captures.
+        thread = threading.Thread(target=dropped.clear)
+        thread.start()
+        thread.join()
+    graph.replay()
+    assert_weighted(combined, *inputs)
+    buffer.synchronize()
+    for runtime in runtimes:
+        raises(ValueError, "has been destroyed", runtime.check)
+    buffer.destroy()
+
+
+def captured(work):
+    """Yields the work's result for each of two batches, which come only after the capture."""
+    inputs, graph = batch(RANK), torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph):
+        result = work(*inputs)
+    for seed in [1, 2]:
+        for tensor, values in zip(inputs, batch(RANK, seed=seed), strict=True):
+            tensor.copy_(values)
+        graph.replay()
+        yield result, *inputs
+
+
+def graphs_replay_v2_with_new_inputs():
+    buffer = elastic_checks.new_buffer()
+
+    def layer(x, ids, weights, most=MOST):
+        rows, _, weights, handle, _ = buffer.dispatch(
+            x, ids, weights, None, EXPERTS, most, expert_alignment=4, do_cpu_sync=False, do_expand=True
+        )
+        combined, _, event = buffer.combine(
+            (rows * weights.unsqueeze(1)).bfloat16(), handle, async_with_compute_stream=True
+        )
+        event.current_stream_wait()
+        return combined
+
+    for replayed in captured(layer):
+        assert_weighted(*replayed)
+    assert buffer.num_rdma_ranks > 1
+    raises(ValueError, "GRAPH_TOKENS=65536", lambda: next(captured(partial(layer, most=65536))))
+    buffer.destroy()
+
+
+def graphs_replay_nvfp4_and_an_overlapped_combine():
+    buffer, side, scale = low_latency_buffer(), Stream(), torch.tensor(100.0)
+
+    def layer(x, ids, weights):
+        received, _, handle, _, hook = buffer.low_latency_dispatch(
+            x, ids, MOST, EXPERTS, use_nvfp4=True, x_global_scale=scale, return_recv_hook=True
+        )
+        hook()
+        experts = torch.cuda.current_stream()
+        side.wait_stream(experts)
+        rows = (extension_checks.from_nvfp4(*received) / scale).bfloat16().contiguous()
+        signals = torch.full((len(rows),), 7, dtype=torch.int32)
+        side.awaited.clear()
+        with torch.cuda.stream(side):
+            combined, _, _ = buffer.low_latency_combine(
+                rows, ids, weights, handle, overlap=True, src_signals=signals, src_signal_expect_value=7
+            )
+        assert experts in side.awaited
+        experts.wait_stream(side)
+        return combined
+
+    for combined, x, ids, weights in captured(layer):
+        assert_weighted(combined, extension_checks.rounded_to_nvfp4(x, scale) / scale, ids, weights)
+    buffer.destroy()
+
+
+def a_trap_in_a_graph_names_the_rank():
+    """The devices are of no use after this."""
+    os.environ["WHEELHOUSE_EP_TIMEOUT"] = "2"
+    buffer, inputs = low_latency_buffer(), batch(RANK)
+    graph = torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph):
+        buffer.low_latency_dispatch(*inputs[:2], MOST, EXPERTS)
+    # Rank 1 never comes.
+    if RANK != 1:
+        graph.replay()
+        raises(RuntimeError, TRAPPED, torch.cuda.synchronize)
+        for call in [lambda: round_trip(buffer, *inputs), buffer.synchronize]:
+            raises(RuntimeError, "rank 1 did not answer", call)
+    dist.barrier()
+    with contextlib.suppress(RuntimeError):
+        buffer.destroy()
+    raises(ValueError, "has been destroyed", buffer.runtime.describe_network)
+
+
+run_checks(
+    *on_each_rank.CHECKS,
+    the_allocator_is_informed,
+    a_call_waits_for_masks_and_hooks_on_other_streams,
+    each_rank_finds_its_gpu,
+    a_dropped_buffer_breaks_no_capture,
+    graphs_replay_v2_with_new_inputs,
+    graphs_replay_nvfp4_and_an_overlapped_combine,
+    a_trap_in_a_graph_names_the_rank,
 )

@@ -1,7 +1,8 @@
 """What a buffer needs of its device, and the CPU's version of that."""
 
+import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
 from math import prod
 
@@ -15,8 +16,11 @@ from deep_ep.utils import EventHandle, EventOverlap
 AllGather = Callable[[bytes], list[bytes]]
 Hook = Callable[[], None]
 
+ONE_BYTE_TYPES = frozenset(
+    each for each in vars(torch).values() if isinstance(each, torch.dtype) and each.itemsize == 1
+)
 # The library only moves these, and older torch cannot pass FP8 through DLPack.
-_AS_INTEGERS = {torch.bfloat16: torch.int16, torch.float8_e4m3fn: torch.int8, torch.bool: torch.int8}
+_AS_INTEGERS = {torch.bfloat16: torch.int16} | dict.fromkeys(ONE_BYTE_TYPES, torch.int8)
 
 
 @dataclass
@@ -30,11 +34,14 @@ class Schedule:
     num_sms: int = 1
     # Such a call first runs a hook that is still due.
     is_collective: bool = True
+    # The experts then run on the caller's stream.
+    feeds_experts: bool = False
 
 
 class Backend:
     runtime: "_native.Operations"
     device: torch.device
+    can_be_destroyed_at_any_time = True
 
     def checked(
         self,
@@ -75,7 +82,14 @@ class Backend:
     def result(self, memory: _native.Memory, dtype: torch.dtype, *shape: int) -> Tensor:
         return memory.as_integers(shape, dtype.itemsize).view(dtype)
 
+    def first_rows(self, handle: _native.Handle, ranks: int) -> Tensor:
+        return handle.first_rows.as_integers((ranks + 1,), 4, self.device.index)
+
     def empty(self, dtype: torch.dtype, *shape: int) -> Tensor:
+        raise NotImplementedError
+
+    def await_experts(self, is_finished: Callable[[], Tensor], signals: str) -> None:
+        """Whatever the caller does next comes after the experts have finished, or it is an error."""
         raise NotImplementedError
 
     def local_buffer(self, rdma: bool, dtype: torch.dtype, elements: int) -> Tensor:
@@ -88,6 +102,17 @@ class Backend:
 
     def hook(self, receipt: int) -> Hook:
         return lambda: self.runtime.receive(receipt)
+
+    def on_this_stream(self, action: Hook) -> Hook:
+        """The action, bound to the stream that is current now."""
+        return action
+
+    def naming_faults(self) -> AbstractContextManager[None]:
+        """Surrounds work on the device, and replaces the error of a failed device with its cause."""
+        return nullcontext()
+
+    def is_capturing(self) -> bool:
+        return False
 
     def comm_stream(self) -> object:
         return torch.cpu.current_stream()
@@ -105,6 +130,7 @@ class CpuBackend(Backend):
     def __init__(self, options: _native.Options, all_gather: AllGather) -> None:
         self.device = torch.device("cpu")
         self.runtime = _native.Buffer(options, all_gather)
+        self._timeout = options.timeout.total_seconds()
 
     def empty(self, dtype: torch.dtype, *shape: int) -> Tensor:
         size = prod(shape) * dtype.itemsize
@@ -115,3 +141,10 @@ class CpuBackend(Backend):
 
     def local_buffer(self, rdma: bool, dtype: torch.dtype, elements: int) -> Tensor:
         return self.result(self.runtime.local_buffer(rdma), dtype, elements)
+
+    def await_experts(self, is_finished: Callable[[], Tensor], signals: str) -> None:
+        deadline = time.monotonic() + self._timeout
+        while not is_finished():
+            if time.monotonic() > deadline:
+                raise RuntimeError(f"{signals} did not reach the expected value in {self._timeout:g} s")
+            time.sleep(1e-4)

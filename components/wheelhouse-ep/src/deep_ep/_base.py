@@ -1,6 +1,6 @@
 """A buffer's life, and what both modes share."""
 
-import weakref
+import warnings
 from math import prod
 from typing import Any
 
@@ -8,6 +8,7 @@ import torch
 import torch.distributed as dist
 from wheelhouse_ep import _native
 
+from deep_ep import _lifetime
 from deep_ep._backend import AllGather, Backend, CpuBackend
 from deep_ep._cuda_backend import CudaBackend
 from deep_ep._settings import device_or_default, group_size_or_default, options_from_environment
@@ -50,13 +51,15 @@ class BufferBase:
         comm: Any = None,
         nvl_group_size: int | None = None,
         device: torch.device | str | None = None,
+        use_fabric: bool | None = None,
     ) -> None:
         """Collective over `group`, a torch process group of any back end, or else over the mpi4py `comm`.
 
         `nvl_group_size` is how many consecutive ranks share memory: 1, 2, 4 or 8. Its default is
         $WHEELHOUSE_EP_NVL_GROUP_SIZE, else 8. `device` is where all tensors are. Its default is
         $WHEELHOUSE_EP_DEVICE, else the current GPU, else the CPU. `num_qps_per_rank`, `allow_mnnvl` and
-        `explicitly_destroy` have no effect: a buffer that is dropped is destroyed.
+        `use_fabric` have no effect. A buffer that is dropped is destroyed unless `explicitly_destroy` is set:
+        on the CPU at once, on a GPU when any buffer is next made, synchronized or destroyed.
         """
         if min(num_nvl_bytes, num_rdma_bytes) < 0:
             raise ValueError("num_nvl_bytes and num_rdma_bytes must not be negative")
@@ -79,19 +82,32 @@ class BufferBase:
         options.allow_nvlink_for_low_latency = bool(allow_nvlink_for_low_latency_mode)
         options.enable_shrink = bool(enable_shrink)
         self._adjust(options)
+        _lifetime.destroy_dropped()
         self._backend = _open_backend(options, all_gather, device_or_default(device))
         self.runtime = self._backend.runtime
         self.device = self._backend.device
-        # Unlike a destructor, this runs while the interpreter is still whole, and without the GIL.
-        self._finalizer = weakref.finalize(self, self._backend.destroy)
+        _lifetime.watch(self, self._backend, explicitly_destroy)
+        if use_fabric and self._groups > 1 and self.rank == 0:
+            warnings.warn(
+                "use_fabric has no effect: wheelhouse-ep does not use NVLink between hosts, so rows between "
+                "groups take the network. To avoid that, keep expert parallelism within one host.",
+                RuntimeWarning,
+                stacklevel=1,
+            )
+
+    @property
+    def _groups(self) -> int:
+        return -(-self.group_size // self.nvl_group_size)
 
     def destroy(self) -> None:
         """Meets the other ranks, for a few seconds at most, and frees the buffer. Results stay valid."""
-        self._finalizer()
+        _lifetime.destroy_dropped()
+        _lifetime.destroy(self._backend)
 
     def synchronize(self) -> None:
         """Waits for the GPU, and raises what its kernels have found wrong, which else a later call would."""
         self._backend.check()
+        _lifetime.destroy_dropped()
 
     @staticmethod
     def capture() -> EventOverlap:

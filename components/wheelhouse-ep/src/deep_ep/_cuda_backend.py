@@ -1,8 +1,8 @@
 """The CUDA back end's streams and memory, which are torch's."""
 
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 
 import torch
 from torch import Tensor
@@ -20,6 +20,7 @@ def _is_capturing(stream: torch.cuda.Stream) -> bool:
 
 class CudaBackend(Backend):
     runtime: _native.CudaBuffer
+    can_be_destroyed_at_any_time = False
 
     def __init__(self, options: _native.Options, all_gather: AllGather, device: torch.device) -> None:
         self.device = device
@@ -30,6 +31,7 @@ class CudaBackend(Backend):
             self.runtime = _native.CudaBuffer(options, gpu, proxy_count(), uses_gpu_direct(), all_gather)
         # Of the last call, and of the last collective one, where its receiving half may have run since.
         self._last_stream = self._last_collective_stream = self._comm_stream
+        self._experts_stream = self._comm_stream
         # Within a call: the tensors that its kernels use, and the stream that new ones belong to.
         self._used: list[Tensor] = []
         self._allocating_stream: torch.cuda.Stream | None = None
@@ -62,7 +64,7 @@ class CudaBackend(Backend):
 
     @contextmanager
     def call(self, schedule: Schedule) -> Iterator[EventOverlap]:
-        with torch.cuda.device(self.device):
+        with self.naming_faults():
             callers = torch.cuda.current_stream()
             stream = callers if schedule.on_callers_stream else self._comm_stream
             self._begin(schedule, callers, stream)
@@ -75,9 +77,32 @@ class CudaBackend(Backend):
             finally:
                 self._end(callers, stream, overlap)
 
+    @contextmanager
+    def naming_faults(self) -> Iterator[None]:
+        try:
+            with torch.cuda.device(self.device):
+                yield
+        except RuntimeError as error:
+            # After a trap every CUDA call fails, but the kernel's own report is in host memory.
+            try:
+                self.runtime.check()
+            except RuntimeError as fault:
+                if str(error) not in str(fault):
+                    raise fault from error
+            raise
+
+    def _receive(self, half: Hook) -> None:
+        # A launch on a failed device would hide the report. After a lesser fault, the half must still run.
+        try:
+            self.runtime.check()
+        finally:
+            half()
+
     def _begin(self, schedule: Schedule, callers: torch.cuda.Stream, stream: torch.cuda.Stream) -> None:
         if schedule.is_collective:
-            self.runtime.receive_due()
+            self._receive(self.runtime.receive_due)
+        if schedule.feeds_experts:
+            self._experts_stream = callers
         handle = schedule.previous_event.event if schedule.previous_event else None
         previous = handle.recorded if handle else None
         if previous is not None:
@@ -122,27 +147,48 @@ class CudaBackend(Backend):
 
     def hook(self, receipt: int) -> Hook:
         def receive() -> None:
-            with torch.cuda.device(self.device):
-                self.runtime.receive(receipt)
+            with self.naming_faults():
+                self._receive(lambda: self.runtime.receive(receipt))
 
         return receive
+
+    def on_this_stream(self, action: Hook) -> Hook:
+        stream = torch.cuda.current_stream(self.device)
+
+        def run() -> None:
+            with self.naming_faults(), torch.cuda.stream(stream):
+                action()
+
+        return run
+
+    def is_capturing(self) -> bool:
+        return bool(torch.cuda.is_current_stream_capturing())
+
+    def await_experts(self, is_finished: Callable[[], Tensor], signals: str) -> None:
+        # No kernel of ours reads the signals. The GEMM has been launched, so this waits for its stream.
+        stream = torch.cuda.current_stream()
+        if stream != self._experts_stream and _is_capturing(stream) == _is_capturing(self._experts_stream):
+            stream.wait_stream(self._experts_stream)
+        torch._assert_async(
+            is_finished(),
+            f"{signals} did not reach the expected value; with overlap=True, launch the experts before "
+            "low_latency_combine, on the stream from which low_latency_dispatch was called",
+        )
 
     def comm_stream(self) -> object:
         return self._comm_stream
 
     def check(self) -> None:
-        with torch.cuda.device(self.device):
-            try:
-                torch.cuda.synchronize()
-            finally:
-                # A kernel's own report says more than the CUDA error that it causes.
-                self.runtime.check()
+        with self.naming_faults():
+            torch.cuda.synchronize()
+            self.runtime.check()
 
     def destroy(self) -> None:
         if os.getpid() != self._process:
             return
-        with torch.cuda.device(self.device):
+        with ExitStack() as stack:
             try:
+                stack.enter_context(torch.cuda.device(self.device))
                 torch.cuda.synchronize()
             finally:
                 self.runtime.place(self._comm_stream.cuda_stream, 1, self._allocate)

@@ -4,29 +4,39 @@ from typing import TypeAlias
 
 import torch
 from torch import Tensor
-from wheelhouse_ep._native import Handle
 
-from deep_ep._backend import Backend, Schedule
+from deep_ep._backend import ONE_BYTE_TYPES, Backend, Schedule
 from deep_ep._base import BufferBase
+from deep_ep._handle import DispatchHandle, routes_of
 from deep_ep.config import Config
 from deep_ep.utils import EventOverlap
 
 Tokens: TypeAlias = Tensor | tuple[Tensor, Tensor]
+Bias: TypeAlias = Tensor | tuple[Tensor | None, ...] | None
 
 
-def _checked_handle(handle: object) -> Handle:
-    if not isinstance(handle, Handle):
-        raise TypeError(f"handle must be one that dispatch returned, not {type(handle).__name__}")
-    return handle
+def _checked_rows(backend: Backend, name: str, rows: Tensor) -> Tensor:
+    if not isinstance(rows, Tensor) or rows.dtype == torch.bfloat16:
+        return backend.checked(name, rows, (None, None), torch.bfloat16)
+    if rows.dtype not in ONE_BYTE_TYPES:
+        raise TypeError(f"{name} must be of torch.bfloat16 or of a one-byte type, not {rows.dtype}")
+    return backend.checked(name, rows, (None, None), rows.dtype)
 
 
-def _checked_tokens(backend: Backend, x: Tokens) -> tuple[Tensor, Tensor | None]:
+def checked_tokens(backend: Backend, x: Tokens) -> tuple[Tensor, Tensor | None]:
     if not isinstance(x, tuple):
-        return backend.checked("x", x, (None, None), torch.bfloat16), None
-    values = backend.checked("x[0]", x[0], (None, None), torch.float8_e4m3fn)
+        return _checked_rows(backend, "x", x), None
+    values = _checked_rows(backend, "x[0]", x[0])
     return values, backend.checked(
         "x[1]", x[1], (len(values), None), torch.float32, torch.int32, strided=True
     )
+
+
+def checked_biases(backend: Backend, bias: Bias, tokens: int, hidden: int) -> list[Tensor]:
+    given = bias if isinstance(bias, tuple) else (bias,)
+    return [
+        backend.checked("bias", each, (tokens, hidden), torch.bfloat16) for each in given if each is not None
+    ]
 
 
 class HighThroughput(BufferBase):
@@ -62,7 +72,7 @@ class HighThroughput(BufferBase):
         token goes to each rank, and an event. In `topk_idx`, -1 is an empty slot."""
         backend = self._backend
         ids = backend.checked("topk_idx", topk_idx, (None, None), torch.int64)
-        groups = -(-self.group_size // self.nvl_group_size)
+        groups = self._groups
         schedule = Schedule(previous_event, async_finish, allocate_on_comm_stream, is_collective=False)
         with backend.call(schedule) as event:
             per_rank, per_group, per_expert = (
@@ -75,7 +85,7 @@ class HighThroughput(BufferBase):
     def dispatch(
         self,
         x: Tokens,
-        handle: Handle | None = None,
+        handle: DispatchHandle | None = None,
         num_tokens_per_rank: Tensor | None = None,
         num_tokens_per_rdma_rank: Tensor | None = None,
         is_token_in_rank: Tensor | None = None,
@@ -88,14 +98,15 @@ class HighThroughput(BufferBase):
         previous_event: EventOverlap | None = None,
         async_finish: bool = False,
         allocate_on_comm_stream: bool = False,
-    ) -> tuple[Tokens, Tensor | None, Tensor | None, list[int] | None, Handle | None, EventOverlap]:
-        """Sends bf16 rows, or FP8 rows with their scales, as `is_token_in_rank` or `handle` says.
+    ) -> tuple[Tokens, Tensor | None, Tensor | None, list[int] | None, DispatchHandle | None, EventOverlap]:
+        """Sends bf16 rows, or rows of any one-byte type with their scales, as `is_token_in_rank` or
+        `handle` says.
 
         Returns the rows by source rank and token, their local expert ids and weights, the slots for each
         local expert, a handle, and an event. With `handle`, only the rows and the event are not None.
         """
         backend, array = self._backend, self._backend.array
-        values, scales = _checked_tokens(backend, x)
+        values, scales = checked_tokens(backend, x)
         if (topk_idx is None) != (topk_weights is None) or (handle is not None and topk_idx is not None):
             raise ValueError("topk_idx and topk_weights come together, and not with a handle")
         ids = weights = None
@@ -107,7 +118,7 @@ class HighThroughput(BufferBase):
         if handle is not None:
             with backend.call(schedule) as event:
                 fields, counts, routes = self.runtime.dispatch_again(
-                    array(values), array(scales), backend.handle(_checked_handle(handle))
+                    array(values), array(scales), backend.handle(routes_of(handle))
                 )
         else:
             in_rank = backend.checked(
@@ -127,9 +138,7 @@ class HighThroughput(BufferBase):
                 )
 
         rows = routes.rows
-        received = backend.result(
-            fields[0], torch.bfloat16 if scales is None else torch.float8_e4m3fn, rows, values.shape[1]
-        )
+        received = backend.result(fields[0], values.dtype, rows, values.shape[1])
         return (
             received
             if scales is None
@@ -137,16 +146,18 @@ class HighThroughput(BufferBase):
             None if ids is None else backend.result(fields[2], torch.int64, rows, ids.shape[1]),
             None if ids is None else backend.result(fields[3], torch.float32, rows, ids.shape[1]),
             counts if handle is None else None,
-            routes if handle is None else None,
+            DispatchHandle.of(routes, backend, self.rank, self.group_size, self._groups)
+            if handle is None
+            else None,
             event,
         )
 
     def combine(
         self,
         x: Tensor,
-        handle: Handle,
+        handle: DispatchHandle,
         topk_weights: Tensor | None = None,
-        bias: Tensor | tuple[Tensor | None, Tensor | None] | None = None,
+        bias: Bias = None,
         config: Config | None = None,
         previous_event: EventOverlap | None = None,
         async_finish: bool = False,
@@ -157,7 +168,8 @@ class HighThroughput(BufferBase):
         `topk_weights` multiplies nothing: it is summed in the same way. Returns both sums, and an event.
         """
         backend, array = self._backend, self._backend.array
-        tokens = _checked_handle(handle).tokens
+        routes = routes_of(handle)
+        tokens = routes.tokens
         values = backend.checked("x", x, (None, None), torch.bfloat16)
         rows, hidden = values.shape
         weights = (
@@ -165,16 +177,11 @@ class HighThroughput(BufferBase):
             if topk_weights is None
             else backend.checked("topk_weights", topk_weights, (rows, None), torch.float32)
         )
-        given = bias if isinstance(bias, tuple) else (bias,)
-        biases = [
-            backend.checked("bias", each, (tokens, hidden), torch.bfloat16)
-            for each in given
-            if each is not None
-        ]
+        biases = checked_biases(backend, bias, tokens, hidden)
         schedule = Schedule(previous_event, async_finish, allocate_on_comm_stream, num_sms=self._sms(config))
         with backend.call(schedule) as event:
             summed, summed_weights = self.runtime.combine(
-                array(values), array(weights), list(map(array, biases)), backend.handle(handle)
+                array(values), array(weights), list(map(array, biases)), backend.handle(routes)
             )
         return (
             backend.result(summed, torch.bfloat16, tokens, hidden),

@@ -1,16 +1,23 @@
 """Dispatch and combine for decoding: one row for each token and expert, in results of a fixed shape."""
 
+from typing import TypeAlias
+
 import torch
 from torch import Tensor
 from wheelhouse_ep import _native
 from wheelhouse_ep._native import Quantization
 
+from deep_ep import _nvfp4, _overlap
 from deep_ep._backend import Hook, Schedule
 from deep_ep._base import BufferBase
+from deep_ep._packing import pack, unpack
 from deep_ep.utils import EventOverlap
 
 # src_info, layout_range, num_max_dispatch_tokens_per_rank, hidden, num_experts
 LowLatencyHandle = tuple[Tensor, Tensor, int, int, int]
+Dispatched: TypeAlias = tuple[
+    Tensor | tuple[Tensor, ...], Tensor, LowLatencyHandle, EventOverlap, Hook | None
+]
 
 _MASKING = Schedule(on_callers_stream=True, is_collective=False)
 
@@ -61,9 +68,15 @@ class LowLatency(BufferBase):
         use_ue8m0: bool = False,
         async_finish: bool = False,
         return_recv_hook: bool = False,
-    ) -> tuple[Tensor | tuple[Tensor, Tensor], Tensor, LowLatencyHandle, EventOverlap, Hook | None]:
+        use_nvfp4: bool = False,
+        x_global_scale: Tensor | None = None,
+    ) -> Dispatched:
         """Returns rows [local experts, ranks * max tokens, hidden], with transposed scales if FP8; how many
-        of each expert's rows are valid; a handle; an event; and the hook that completes the results."""
+        of each expert's rows are valid; a handle; an event; and the hook that completes the results.
+
+        `use_nvfp4` overrides `use_fp8`. It gives uint8 rows [ranks * max tokens, hidden / 2, local experts],
+        and scales in the tiles that the GEMMs read. `x_global_scale` is one number, which may be repeated.
+        """
         backend, array = self._backend, self._backend.array
         _refuse(dispatch_wait_recv_cost_stats=dispatch_wait_recv_cost_stats is not None)
         values = backend.checked("x", x, (None, None), torch.bfloat16)
@@ -76,9 +89,17 @@ class LowLatency(BufferBase):
             )
 
         shape = (num_max_dispatch_tokens_per_rank, hidden, num_experts)
+        if use_nvfp4:
+            _nvfp4.require_whole_tiles(hidden)
+            with backend.naming_faults():
+                fields = list(_nvfp4.quantize(values, self._one_scale(x_global_scale)))
+                fp4 = self._dispatch_fp4(fields, ids, shape, cumulative, True, async_finish, return_recv_hook)
+            by_expert, tiles = fp4[0]
+            return (by_expert.permute(1, 2, 0), tiles), *fp4[1:]
         form = _quantization(use_fp8, round_scale, use_ue8m0)
         self._written_later += (cumulative,)
-        with backend.call(Schedule(async_finish=async_finish, on_callers_stream=return_recv_hook)) as event:
+        schedule = Schedule(async_finish=async_finish, on_callers_stream=return_recv_hook, feeds_experts=True)
+        with backend.call(schedule) as event:
             receipt, memories = self.runtime.low_latency_dispatch(
                 shape, array(values), array(ids), form, array(cumulative)
             )
@@ -103,6 +124,42 @@ class LowLatency(BufferBase):
             hook,
         )
 
+    def low_latency_dispatch_fp4(
+        self,
+        x: Tensor,
+        x_scales: Tensor,
+        topk_idx: Tensor,
+        num_max_dispatch_tokens_per_rank: int,
+        num_experts: int,
+        cumulative_local_expert_recv_stats: Tensor | None = None,
+        per_token_scale: Tensor | None = None,
+        async_finish: bool = False,
+        return_recv_hook: bool = False,
+        swizzle_scales: bool = False,
+    ) -> Dispatched:
+        """For rows that are NVFP4 already: uint8 [tokens, hidden / 2] with scales [tokens, hidden / 16].
+
+        Each comes back as [local experts, ranks * max tokens, ...], and so does the float32 `per_token_scale`
+        if there is one. `swizzle_scales` puts the scales in tiles instead.
+        """
+        checked = self._backend.checked
+        tokens, width = checked("x", x, (None, None), torch.uint8).shape
+        _nvfp4.require_whole_tiles(2 * width)
+        fields = [
+            x,
+            checked("x_scales", x_scales, (tokens, 2 * width // _nvfp4.CHANNELS_PER_SCALE), torch.uint8),
+        ]
+        if per_token_scale is not None:
+            fields.append(checked("per_token_scale", per_token_scale, (tokens,), torch.float32).unsqueeze(1))
+        shape, stats = (
+            (num_max_dispatch_tokens_per_rank, 2 * width, num_experts),
+            cumulative_local_expert_recv_stats,
+        )
+        with self._backend.naming_faults():
+            return self._dispatch_fp4(
+                fields, topk_idx, shape, stats, swizzle_scales, async_finish, return_recv_hook
+            )
+
     def low_latency_combine(
         self,
         x: Tensor,
@@ -115,10 +172,22 @@ class LowLatency(BufferBase):
         return_recv_hook: bool = False,
         out: Tensor | None = None,
         combine_wait_recv_cost_stats: Tensor | None = None,
+        overlap: bool = False,
+        src_signals: Tensor | None = None,
+        src_signal_expect_value: int = 0,
+        packed_recv_count: Tensor | None = None,
+        comp_signal: Tensor | None = None,
+        block_m: int = 64,
+        threshold: int = 0,
+        num_sms: int = 3,
     ) -> tuple[Tensor, EventOverlap, Hook | None]:
-        """Returns each token as the weighted sum of its experts' rows, an event, and the hook."""
+        """Returns each token as the weighted sum of its experts' rows, an event, and the hook.
+
+        Rows travel as bf16 even with `use_logfmt`. With `overlap`, none is sent until all are finished:
+        `src_signals` has a counter for each expert, or `comp_signal` one for each `block_m` of its rows.
+        """
         backend, array = self._backend, self._backend.array
-        _refuse(use_logfmt=use_logfmt, combine_wait_recv_cost_stats=combine_wait_recv_cost_stats is not None)
+        _refuse(combine_wait_recv_cost_stats=combine_wait_recv_cost_stats is not None)
         experts, rows, hidden = shape = self._shape_of(handle)
         values = backend.checked("x", x, shape, torch.bfloat16)
         if zero_copy:
@@ -133,6 +202,15 @@ class LowLatency(BufferBase):
             ids,
             backend.checked("topk_weights", topk_weights, ids.shape, torch.float32),
         )
+        if overlap:
+            with backend.naming_faults():
+                counts = (handle[1] & 0xFFFFFFFF).sum(1)
+                if src_signals is not None:
+                    _overlap.await_experts(backend, counts, src_signals, src_signal_expect_value)
+                elif comp_signal is not None:
+                    _overlap.await_blocks(backend, counts, comp_signal, threshold, rows, block_m)
+                else:
+                    raise ValueError("overlap needs src_signals or comp_signal")
         with backend.call(Schedule(async_finish=async_finish, on_callers_stream=return_recv_hook)) as event:
             if out is None:
                 out = backend.empty(torch.bfloat16, len(ids), hidden)
@@ -167,6 +245,60 @@ class LowLatency(BufferBase):
     def low_latency_clean_mask_buffer(self) -> None:
         with self._backend.call(_MASKING):
             self.runtime.clear_masks()
+
+    def _one_scale(self, x_global_scale: Tensor | None) -> Tensor:
+        if not isinstance(x_global_scale, Tensor) or x_global_scale.numel() == 0:
+            raise ValueError("use_nvfp4 needs x_global_scale, a tensor with one number")
+        scales = self._backend.checked(
+            "x_global_scale", x_global_scale.reshape(-1), (None,), torch.float32, strided=True
+        )
+        torch._assert_async((scales == scales[0]).all(), "x_global_scale must be the same for all experts")
+        return scales[0]
+
+    def _dispatch_fp4(
+        self,
+        fields: list[Tensor],
+        topk_idx: Tensor,
+        shape: tuple[int, int, int],
+        cumulative: Tensor | None,
+        in_tiles: bool,
+        async_finish: bool,
+        return_recv_hook: bool,
+    ) -> tuple[tuple[Tensor, ...], Tensor, LowLatencyHandle, EventOverlap, Hook | None]:
+        """The values, the scales and any per-token scale travel as one row, which torch then takes apart."""
+        packed, counts, handle, _, receive = self.low_latency_dispatch(
+            pack(fields),
+            topk_idx,
+            shape[0],
+            shape[2],
+            cumulative,
+            use_fp8=False,
+            return_recv_hook=return_recv_hook,
+        )
+        values, scales, *per_token = unpack(packed, fields)
+        plain = [values, *(each.squeeze(2) for each in per_token)]
+        results = [each.new_empty(each.shape) for each in plain]
+        result_scales = _nvfp4.empty_tiles(scales) if in_tiles else scales.new_empty(scales.shape)
+
+        def finish() -> None:
+            if receive is not None:
+                receive()
+            for result, field in zip(results, plain, strict=True):
+                result.copy_(field)
+            if in_tiles:
+                _nvfp4.fill_tiles(result_scales, scales)
+            else:
+                result_scales.copy_(scales)
+
+        if not return_recv_hook:
+            finish()
+        return (
+            (results[0], result_scales, *results[1:]),
+            counts,
+            (handle[0], handle[1], *shape),
+            self.capture() if async_finish else EventOverlap(),
+            self._backend.on_this_stream(finish) if return_recv_hook else None,
+        )
 
     def _shape_of(self, handle: LowLatencyHandle) -> tuple[int, int, int]:
         if not isinstance(handle, tuple) or len(handle) != 5:

@@ -52,6 +52,10 @@ def proxy_count() -> int:
     return _positive_integer("PROXIES", 2)
 
 
+def graph_tokens() -> int:
+    return _positive_integer("GRAPH_TOKENS", 1024)
+
+
 def uses_gpu_direct() -> bool:
     return _switch("GPU_DIRECT", "1")
 

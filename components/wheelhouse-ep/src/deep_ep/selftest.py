@@ -12,6 +12,7 @@ from collections.abc import Callable
 import torch
 import torch.distributed as dist
 from torch import Tensor
+from wheelhouse_ep._import_hook import describe_mixture
 from wheelhouse_ep._native import instruction_set
 
 from deep_ep import Buffer
@@ -133,7 +134,9 @@ def print_topology(buffer: Buffer) -> None:
     ours = f"rank {buffer.rank}: group {group}, lane {lane}, {socket.gethostname()}"
     lines = [""] * buffer.group_size
     device = f"CPU with {instruction_set()}" if buffer.device.type == "cpu" else buffer.device
-    dist.all_gather_object(lines, f"{ours}, {device}, {network}")
+    # Hosts may differ in what they have installed.
+    mixture = f"\n  This is wheelhouse-ep, but {text}" if (text := describe_mixture()) else ""
+    dist.all_gather_object(lines, f"{ours}, {device}, {network}{mixture}")
     if buffer.rank == 0:
         print(
             *lines,

@@ -8,6 +8,7 @@ from concurrent.futures import ProcessPoolExecutor
 from multiprocessing.connection import Connection
 
 from wheelhouse_ep import _native
+from wheelhouse_ep._import_hook import describe_mixture
 
 TOKENS = 3
 HIDDEN = 8
@@ -54,5 +55,7 @@ def run_rank(rank: int, peer: Connection) -> bool:
 
 
 if __name__ == "__main__":
+    if mixture := describe_mixture():
+        print(f"note: {mixture}", flush=True)
     with ProcessPoolExecutor(2, multiprocessing.get_context("fork")) as pool:
         sys.exit(0 if all(pool.map(run_rank, range(2), multiprocessing.Pipe())) else 1)
