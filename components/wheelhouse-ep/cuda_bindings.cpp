@@ -33,15 +33,25 @@ void create(CudaBuffer* self, const BufferOptions& options, int gpu, int proxies
       all_gather);
 }
 
-void place(CudaBuffer& self, uintptr_t stream, int sms, const nb::callable& allocate) {
+void place(CudaBuffer& self, uintptr_t stream, int sms, const nb::callable& allocate,
+           const nb::callable& may_use_pool) {
   // NOLINTBEGIN(performance-no-int-to-ptr): torch gives streams and addresses as integers.
-  self.place({reinterpret_cast<cuda::Stream>(stream), sms, [kept = keep(allocate)](size_t size) {
+  self.place({reinterpret_cast<cuda::Stream>(stream), sms,
+              [kept = keep(allocate)](size_t size) {
                 const nb::gil_scoped_acquire gil;
                 const nb::object tensor = (*kept)(size);
                 return Block(reinterpret_cast<std::byte*>(nb::cast<uintptr_t>(tensor.attr("data_ptr")())),
                              TensorOwner{keep(tensor)});
+              },
+              [kept = keep(may_use_pool)] {
+                const nb::gil_scoped_acquire gil;
+                return nb::cast<bool>((*kept)());
               }});
   // NOLINTEND(performance-no-int-to-ptr)
+}
+
+std::optional<Memory> unless_null(Block block) {
+  return block ? std::optional(Memory{std::move(block)}) : std::nullopt;
 }
 
 }  // namespace
@@ -55,6 +65,12 @@ void bind_cuda(nb::module_& module) {
   bind_buffer<CudaBuffer>(module, "CudaBuffer")
       .def("__init__", create)
       .def("place", place)
+      .def("allocate_shared",
+           [](CudaBuffer& self, size_t size) { return unless_null(self.allocate_shared(size)); })
+      .def("next_combine_buffer",
+           [](CudaBuffer& self, Shape shape) {
+             return unless_null(self.next_combine_buffer({shape[0], shape[1], shape[2]}));
+           })
       .def("receive_due", &CudaBuffer::receive_due, WithoutGil())
       .def("check", &CudaBuffer::check)
       .def("local_buffer",

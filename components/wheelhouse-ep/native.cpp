@@ -85,6 +85,7 @@ void bind(nb::module_& module) {
   nb::class_<Memory>(module, "Memory")
       .def("as_integers", as_integers, nb::arg(), nb::arg(), nb::arg().none() = nb::none())
       .def_prop_ro("tensor", [](const Memory& memory) { return tensor_behind(memory.block); })
+      .def_prop_ro("is_last_reference", [](const Memory& memory) { return memory.block.use_count() == 1; })
       .def("read", [](const Memory& memory, size_t size) { return nb::bytes(memory.block.get(), size); });
   nb::class_<Handle>(module, "Handle")
       .def_prop_ro(
@@ -105,8 +106,8 @@ void bind(nb::module_& module) {
   bind_cpu(module);
   bind_cuda(module);
 
-  module.def("nvl_size_hint", [](int ranks, int lanes, size_t bytes, size_t slots) {
-    return nvl_size_hint({ranks, lanes}, bytes, slots);
+  module.def("nvl_size_hint", [](int ranks, int lanes, size_t bytes, size_t slots, size_t pooled_rows) {
+    return nvl_size_hint({ranks, lanes}, bytes, slots, pooled_rows);
   });
   module.def("rdma_size_hint", [](int ranks, int lanes, size_t bytes, size_t slots) {
     return rdma_size_hint({ranks, lanes}, bytes, slots);

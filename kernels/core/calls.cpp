@@ -133,7 +133,11 @@ void require_pipe_room(const Layout& layout, bool with_staging, const SlotFormat
   const Topology& topology = layout.topology();
   topology.require_equal_groups();
   if (const size_t least = Layout::nvl_bytes_for(topology, format.bytes(), 1, with_staging);
-      layout.nvl_buffer().size < least) {
+      layout.rings().size < least) {
+    if (layout.nvl_buffer().size >= least) {
+      throw InvalidArgument("rows of ", format.bytes(), " bytes are too long for ", topology.ranks(),
+                            " ranks, whose rings have ", layout.rings().size, " bytes together");
+    }
     throw InvalidArgument("num_nvl_bytes is ", layout.nvl_buffer().size, ", and these rows need at least ",
                           least, "; Config.get_nvl_buffer_size_hint gives a good size");
   }

@@ -9,7 +9,7 @@
 // Where everything lies in a rank's region. All ranks have the same layout, so an offset is valid on any
 // peer.
 //
-//     | control: counters, mailboxes | NVL buffer | RDMA buffer: low-latency state, payload |
+//     | control: counters, mailboxes | NVL buffer: rings, pool | RDMA buffer: low-latency state, payload |
 //
 // Every counter only grows, has 64 bits, has one writer, and starts at zero.
 
@@ -19,6 +19,10 @@ namespace wheelhouse::ep {
 constexpr int kProtocolVersion = 2;
 
 constexpr size_t kCacheLine = 64;
+/// That of torch's tensors on a GPU.
+constexpr size_t kArrayAlignment = 512;
+/// On a GPU, the rings have no use for more of the NVL buffer than this.
+constexpr size_t kMostRingBytes = size_t{128} << 20;
 
 constexpr size_t round_up(size_t size, size_t unit) { return (size + unit - 1) / unit * unit; }
 
@@ -61,7 +65,8 @@ class Layout {
   static constexpr size_t kChannelStride = 2 * kHandshakeBytes;
 
   /// A GPU divides each pipe into up to `channels`, which have counters of their own.
-  Layout(const Topology& topology, size_t nvl_bytes, size_t rdma_bytes, int channels = 1);
+  Layout(const Topology& topology, size_t nvl_bytes, size_t rdma_bytes, int channels = 1,
+         size_t most_ring_bytes = SIZE_MAX);
 
   const Topology& topology() const { return topology_; }
   /// All that must be zero at the start.
@@ -70,6 +75,9 @@ class Layout {
   }
   size_t size() const { return rdma_.end(); }
   Extent nvl_buffer() const { return nvl_; }
+  Extent rings() const { return rings_; }
+  /// What the rings leave of the NVL buffer.
+  Extent shared_pool() const;
   Extent rdma_buffer() const { return rdma_; }
 
   Handshake shutdown_signal(int peer) const { return handshake(control_.offset, topology_.ranks() + peer); }
@@ -94,6 +102,8 @@ class Layout {
   /// They do not depend on a call's shapes, which may therefore change from call to call.
   Extent low_latency_inbox(int peer, uint64_t turn) const;
   Extent low_latency_outbox(int peer, uint64_t turn) const;
+  /// Those of all peers, which lie side by side.
+  Extent low_latency_outboxes(uint64_t turn) const;
 
   // The least sizes that hold `slots` rows per pipe, or a message of `message_bytes` per peer.
 
@@ -111,6 +121,7 @@ class Layout {
   Extent control_;
   Extent mailboxes_;
   Extent nvl_;
+  Extent rings_;
   Extent rdma_;
   Extent rdma_payload_;
 };

@@ -1,5 +1,7 @@
 #include "core/messages.hpp"
 
+#include <algorithm>
+
 #include "core/complaints.hpp"
 #include "core/error.hpp"
 
@@ -77,9 +79,11 @@ SlotFormat::SlotFormat(const Call& call) {
   offsets_[kFieldCount] = offsets_[kWeights] + weights * sizeof(float);
 }
 
-size_t nvl_size_hint(const Topology& topology, size_t hidden_bytes, size_t slots) {
-  return round_up(Layout::nvl_bytes_for(topology, largest_slot(hidden_bytes), (slots + 1) / 2, true),
-                  kHintUnit);
+size_t nvl_size_hint(const Topology& topology, size_t hidden_bytes, size_t slots, size_t pooled_rows) {
+  const size_t slot = largest_slot(hidden_bytes);
+  const size_t rings = Layout::nvl_bytes_for(topology, slot, (slots + 1) / 2, true);
+  const size_t pool = pooled_rows * slot + kFieldCount * kArrayAlignment;
+  return round_up(pooled_rows == 0 || rings == 0 ? rings : std::max(rings, kMostRingBytes + pool), kHintUnit);
 }
 
 size_t rdma_size_hint(const Topology& topology, size_t hidden_bytes, size_t slots) {

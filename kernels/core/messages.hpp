@@ -82,7 +82,8 @@ constexpr size_t low_latency_rows_offset(size_t entries) {
 
 // DeepEP's size hints. Each leaves room for any top-k, for scales, and for a group that has no shared memory.
 
-size_t nvl_size_hint(const Topology& topology, size_t hidden_bytes, size_t slots);
+/// `pooled_rows` more are for results in a GPU's shared pool.
+size_t nvl_size_hint(const Topology& topology, size_t hidden_bytes, size_t slots, size_t pooled_rows = 0);
 size_t rdma_size_hint(const Topology& topology, size_t hidden_bytes, size_t slots);
 size_t low_latency_size_hint(int most_tokens, int hidden, int ranks, int experts);
 

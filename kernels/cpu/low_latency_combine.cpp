@@ -9,16 +9,16 @@ namespace wheelhouse::ep {
 namespace {
 
 /// The rows that go back to one source.
-struct Parcel {
+struct ReturnedRows {
   std::vector<LowLatencyEntry> entries;
   std::vector<const Bf16*> rows;
 };
 
 // The handle is a pair of tensors that the caller could have changed, so nothing in it is trusted.
-Parcel parcel_for(int source, int ranks, const LowLatencyCombineInput& input) {
+ReturnedRows parcel_for(int source, int ranks, const LowLatencyCombineInput& input) {
   const LowLatencyShape& shape = input.shape;
   const int64_t rows_per_expert = int64_t{ranks} * shape.most_tokens;
-  Parcel parcel;
+  ReturnedRows parcel;
   for (int expert = 0; expert < shape.experts / ranks; ++expert) {
     const int64_t range = input.ranges[int64_t{expert} * ranks + source];
     const int64_t first = range >> 32;
@@ -107,14 +107,14 @@ ReceivingHalf low_latency_combine(LowLatencyExchange& exchange, const LowLatency
   const Call call = low_latency_combine_call(mesh.layout(), input);
   input.topk.require_valid(shape.experts);
   const int ranks = mesh.topology().ranks();
-  std::vector<Parcel> parcels(ranks);
+  std::vector<ReturnedRows> parcels(ranks);
   for (int source = 0; source < ranks; ++source) {
     parcels[source] = parcel_for(source, ranks, input);
   }
 
   for (int step = 1; step <= ranks; ++step) {
     const int peer = (mesh.rank() + step) % ranks;
-    const Parcel& parcel = parcels[peer];
+    const ReturnedRows& parcel = parcels[peer];
     exchange.send(peer, call, parcel.entries, static_cast<int>(parcel.rows.size()), call.row_bytes,
                   [&](std::byte* place) {
                     auto* next = reinterpret_cast<Bf16*>(place);

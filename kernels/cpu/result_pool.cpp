@@ -11,7 +11,7 @@ constexpr size_t kUnit = 4096;
 }  // namespace
 
 ResultPool::ResultPool(std::shared_ptr<SharedMemory> memory, Extent extent)
-    : memory_(std::move(memory)), extent_(extent), free_{{extent.offset, extent.size}} {}
+    : memory_(std::move(memory)), extent_(extent), free_(extent) {}
 
 Block ResultPool::allocate(size_t size) {
   size = round_up(std::max<size_t>(size, 1), kUnit);
@@ -29,19 +29,9 @@ std::optional<size_t> ResultPool::offset_of(const void* address) const {
   return offset >= extent_.offset && offset < extent_.end() ? std::optional(offset) : std::nullopt;
 }
 
-// The first that fits, so that a loop of calls keeps to the same few pages.
 std::optional<size_t> ResultPool::take(size_t size) {
   const std::scoped_lock lock(mutex_);
-  const auto gap = std::ranges::find_if(free_, [&](const auto& each) { return each.second >= size; });
-  if (gap == free_.end()) {
-    return std::nullopt;
-  }
-  const auto [offset, gap_size] = *gap;
-  free_.erase(gap);
-  if (gap_size > size) {
-    free_.emplace(offset + size, gap_size - size);
-  }
-  return offset;
+  return free_.take_first(size);
 }
 
 void ResultPool::give_back(size_t offset, size_t size) {
@@ -49,22 +39,13 @@ void ResultPool::give_back(size_t offset, size_t size) {
   if (!is_keeping_) {
     memory_->release(offset, size);
   }
-  if (const auto next = free_.find(offset + size); next != free_.end()) {
-    size += next->second;
-    free_.erase(next);
-  }
-  const auto after = free_.lower_bound(offset);
-  if (after != free_.begin() && std::prev(after)->first + std::prev(after)->second == offset) {
-    std::prev(after)->second += size;
-  } else {
-    free_.emplace(offset, size);
-  }
+  free_.give_back({offset, size});
 }
 
 void ResultPool::stop_keeping() {
   const std::scoped_lock lock(mutex_);
   is_keeping_ = false;
-  for (const auto& [offset, size] : free_) {
+  for (const auto& [offset, size] : free_.gaps()) {
     memory_->release(offset, size);
   }
 }

@@ -1,10 +1,10 @@
 #pragma once
 
-#include <map>
 #include <memory>
 #include <mutex>
 #include <optional>
 
+#include "core/free_list.hpp"
 #include "core/operations.hpp"
 #include "cpu/shared_memory.hpp"
 
@@ -30,8 +30,7 @@ class ResultPool : public std::enable_shared_from_this<ResultPool> {
   std::shared_ptr<SharedMemory> memory_;
   Extent extent_;
   std::mutex mutex_;
-  /// Offset to size. No two touch.
-  std::map<size_t, size_t> free_;
+  FreeList free_;
   bool is_keeping_ = true;
 };
 

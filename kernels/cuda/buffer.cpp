@@ -11,7 +11,9 @@ CudaBuffer::CudaBuffer(const BufferOptions& options, cuda::DeviceOptions device,
       mesh_(std::make_unique<cuda::Mesh>(options, std::move(device), options.for_set_up(all_gather))) {
   gather_step(options.for_set_up(all_gather), mesh_->topology().ranks(), [&] {
     launcher_ = std::make_unique<cuda::Launcher>(*mesh_);
-    high_throughput_ = std::make_unique<cuda::HighThroughput>(*launcher_, placement_);
+    pool_ = std::make_unique<cuda::SharedPool>(*mesh_);
+    combine_buffers_ = std::make_unique<cuda::CombineBuffers>(*mesh_, *pool_);
+    high_throughput_ = std::make_unique<cuda::HighThroughput>(*launcher_, placement_, *pool_);
     return std::string();
   });
   if (options.is_elastic) {
@@ -42,6 +44,7 @@ void CudaBuffer::destroy() {
   }
   const auto lock = gate_.enter();
   placement_.allocate = nullptr;
+  placement_.may_use_pool = nullptr;
   if (!mesh_) {
     return;
   }
@@ -92,6 +95,8 @@ void CudaBuffer::release() {
   }
   due_.drop();
   high_throughput_.reset();
+  combine_buffers_.reset();
+  pool_.reset();
   launcher_.reset();
   mesh_.reset();
 }
@@ -130,12 +135,20 @@ Combined CudaBuffer::combine(const CombineInput& input, const cuda::Routes& rout
   return with_all_ranks([&] { return high_throughput_->combine(input, routes); });
 }
 
+Block CudaBuffer::allocate_shared(size_t size) {
+  return locally([&] { return pool_->allocate(size); });
+}
+
+Block CudaBuffer::next_combine_buffer(const LowLatencyShape& shape) {
+  return locally([&] { return combine_buffers_->next(shape); });
+}
+
 ReceivingHalf CudaBuffer::send_tokens(const LowLatencyDispatchInput& input, LowLatencyDispatched& result) {
   return cuda::low_latency_dispatch(*launcher_, placement_, input, result);
 }
 
 ReceivingHalf CudaBuffer::return_rows(const LowLatencyCombineInput& input) {
-  return cuda::low_latency_combine(*launcher_, placement_, input);
+  return cuda::low_latency_combine(*launcher_, placement_, *combine_buffers_, input);
 }
 
 void CudaBuffer::bring_into_step() {

@@ -34,6 +34,12 @@ class CudaBuffer final : public BufferBase {
   cuda::Dispatched dispatch(const Payload& payload, std::shared_ptr<const cuda::Routes> routes);
   Combined combine(const CombineInput& input, const cuda::Routes& routes);
 
+  /// Memory that a combine's peers read in place. Null if the shared pool has no room.
+  Block allocate_shared(size_t size);
+  /// The same for the next call, if that is a low-latency combine. It must not be written to before the
+  /// receiving halves that have been launched are over.
+  Block next_combine_buffer(const LowLatencyShape& shape);
+
  private:
   void begin_call(bool is_receiving) override;
   ReceivingHalf send_tokens(const LowLatencyDispatchInput& input, LowLatencyDispatched& result) override;
@@ -50,6 +56,8 @@ class CudaBuffer final : public BufferBase {
   cuda::Placement placement_;
   std::unique_ptr<cuda::Mesh> mesh_;
   std::unique_ptr<cuda::Launcher> launcher_;
+  std::unique_ptr<cuda::SharedPool> pool_;
+  std::unique_ptr<cuda::CombineBuffers> combine_buffers_;
   std::unique_ptr<cuda::HighThroughput> high_throughput_;
 };
 

@@ -62,7 +62,9 @@ Streaming HighThroughput::plan(Call call, int most_channels) const {
           .weights_offset = static_cast<int>(format.offset(kWeights)),
           .lanes_offset = static_cast<int>(format.lanes_offset()),
           .slot_bytes = static_cast<int>(format.bytes()),
-          .cursors = launcher_.cursors()};
+          .cursors = launcher_.cursors(),
+          .has_windows = pool_.exists() && topology.lanes() > 1,
+          .allows_bulk = mesh.network_region().kind() == MemoryKind::device};
 }
 
 std::shared_ptr<Routes> HighThroughput::new_routes(int tokens, int segments) const {
@@ -146,16 +148,33 @@ Dispatched HighThroughput::dispatch(const Payload& payload, std::shared_ptr<cons
   return send(stream, payload, {}, std::move(routes));
 }
 
+std::array<Block, kFieldCount> HighThroughput::allocate_results(const Streaming& stream) const {
+  const SlotFormat format(stream.job.call);
+  std::array<Block, kFieldCount> arrays;
+  // A graph writes to its results whenever it is replayed, which only the caller's allocator allows for.
+  if (stream.has_windows && !stream.job.context.is_in_graph && placement_.may_use_pool()) {
+    for (size_t field = 0; field < kFieldCount; ++field) {
+      arrays.at(field) = pool_.allocate(stream.rows * format.size(field),
+                                        field == kValues ? SharedPool::End::near : SharedPool::End::far);
+    }
+  }
+  if (std::ranges::count(arrays, nullptr) > 0) {
+    for (size_t field = 0; field < kFieldCount; ++field) {
+      arrays.at(field) = placement_.allocate(stream.rows * format.size(field));
+    }
+  }
+  return arrays;
+}
+
 Dispatched HighThroughput::send(Streaming stream, const Payload& payload, const Routing& routing,
                                 std::shared_ptr<const Routes> routes) const {
   stream.routes = routes->tables;
   stream.rows = routes->result_rows;
   StreamDispatch kernel{stream, payload, routing.topk ? routing.topk->ids : nullptr, routing.weights, {}};
-  Dispatched result{.routes = std::move(routes)};
-  const SlotFormat format(stream.job.call);
+  Dispatched result{.fields = allocate_results(stream), .routes = std::move(routes)};
   for (size_t field = 0; field < kFieldCount; ++field) {
-    result.fields.at(field) = placement_.allocate(stream.rows * format.size(field));
     kernel.results.at(field) = result.fields.at(field).get();
+    kernel.stream.lent.at(field) = pool_.offset_of(result.fields.at(field).get());
   }
   move_rows(kernel, stream);
   return result;
@@ -171,6 +190,10 @@ Combined HighThroughput::combine(const CombineInput& input, const Routes& routes
   require_aligned("x", input.values);
   for (size_t index = 0; index < input.biases.size(); ++index) {
     require_aligned("bias", kernel.biases.at(index) = input.biases[index]);
+  }
+  if (call.topk == 0 || pool_.offset_of(input.weights) != 0) {
+    kernel.stream.lent[kValues] = pool_.offset_of(input.values);
+    kernel.stream.lent[kWeights] = pool_.offset_of(input.weights);
   }
   const SlotFormat format(call);
   Combined result{placement_.allocate(routes.tokens * format.size(kValues)),

@@ -39,11 +39,6 @@ struct RouteTables {
 /// In the place of the number of rows, in the handle of a dispatch that was refused.
 constexpr int32_t kNoRoutes = -1;
 
-struct Cursor {
-  int32_t next;
-  int32_t end;
-};
-
 struct CountRoutes {
   Job job;
   TopK topk;
@@ -85,6 +80,12 @@ struct Streaming {
   int slot_bytes;
   /// [channels, ranks + 2 groups].
   Cursor* cursors;
+  /// Whether the ranks have shared pools.
+  bool has_windows;
+  /// False if some rings are in pinned memory.
+  bool allows_bulk;
+  /// By Field, where in our region the arrays with `rows` rows lie. All 0 unless that is in the shared pool.
+  std::array<uint64_t, kFieldCount> lent;
 };
 
 struct StreamDispatch {
@@ -128,6 +129,8 @@ struct PlanCombine {
   Job job;
   LowLatencyCombineInput input;
   Term* terms;
+  /// Where in our region the rows lie, if they are to be lent; else 0.
+  uint64_t lent;
 };
 
 struct ReturnRows {
@@ -191,5 +194,12 @@ using Kernel = std::variant<CountRoutes, CountSegments, Meet, StreamDispatch, St
 
 /// How many bytes of a row one warp sums at a time.
 constexpr int kSumBytes = 4 * kWarp * 16;
+
+/// The shared memory that a warp needs for bulk copies, in the kernels that make them.
+constexpr int kBulkStages = 6;
+constexpr int kBulkBytesPerWarp = kBulkStages * kSumBytes;
+template <typename Arguments>
+constexpr bool kCopiesInBulk =
+    std::is_same_v<Arguments, StreamDispatch> || std::is_same_v<Arguments, StreamCombine>;
 
 }  // namespace wheelhouse::ep::cuda

@@ -14,6 +14,8 @@ struct Placement {
   /// Device memory for results and for a call's own use, aligned to 16 bytes. What is let go of must not be
   /// reused before the work that is on `stream` by then has finished, as with torch's allocator.
   std::function<Block(size_t)> allocate;
+  /// Asked just before results would be taken from the shared pool, and so the moment to let go of old ones.
+  std::function<bool()> may_use_pool = [] { return true; };
 };
 
 /// Starts a mesh's kernels, owns the tables that they work from, and turns what they report into exceptions.

@@ -50,7 +50,7 @@ ReceivingHalf low_latency_dispatch(const Launcher& launcher, const Placement& pl
 }
 
 ReceivingHalf low_latency_combine(const Launcher& launcher, const Placement& placement,
-                                  const LowLatencyCombineInput& input) {
+                                  CombineBuffers& buffers, const LowLatencyCombineInput& input) {
   const Call call = low_latency_combine_call(launcher.mesh().layout(), input);
   require_aligned("x", input.values);
   require_aligned("out", input.out);
@@ -60,11 +60,13 @@ ReceivingHalf low_latency_combine(const Launcher& launcher, const Placement& pla
 
   Stream stream = placement.stream;
   const Job sending = launcher.job(call, stream);
-  launcher.launch(PlanCombine{sending, input, as<Term>(terms)},
+  launcher.launch(PlanCombine{sending, input, as<Term>(terms), buffers.offset_of(input.values)},
                   launcher.warps_for(std::max<int64_t>(ranks, slots / kWarp)), stream);
   launcher.launch(ReturnRows{sending, input.values}, grid_for_entries(launcher, call), stream);
+  buffers.set_in_use(input.values);
 
-  return [&launcher, stream, call, ranks, terms, topk = input.topk, out = input.out] {
+  return [&launcher, &buffers, stream, call, ranks, terms, topk = input.topk, out = input.out] {
+    buffers.set_in_use(nullptr);
     const AwaitMessages awaiting{launcher.job(call, stream), as<Term>(terms), topk.tokens, topk.slots};
     const int64_t pieces = (call.row_bytes + kSumBytes - 1) / kSumBytes;
     launcher.launch(awaiting, grid_for_waiting(launcher, ranks), stream);

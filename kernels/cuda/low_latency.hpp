@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/due_half.hpp"
+#include "cuda/combine_buffers.hpp"
 #include "cuda/launcher.hpp"
 
 namespace wheelhouse::ep::cuda {
@@ -9,6 +10,6 @@ namespace wheelhouse::ep::cuda {
 ReceivingHalf low_latency_dispatch(const Launcher& launcher, const Placement& placement,
                                    const LowLatencyDispatchInput& input, LowLatencyDispatched& result);
 ReceivingHalf low_latency_combine(const Launcher& launcher, const Placement& placement,
-                                  const LowLatencyCombineInput& input);
+                                  CombineBuffers& buffers, const LowLatencyCombineInput& input);
 
 }  // namespace wheelhouse::ep::cuda

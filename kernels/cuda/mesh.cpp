@@ -16,7 +16,7 @@ constexpr const char* kChosen = "-";
 
 std::string shared_settings(const DeviceOptions& device) {
   return text("device=cuda proxies=", device.proxies, " warps_per_block=", device.warps_per_block,
-              " most_channels=", device.most_channels);
+              " most_channels=", device.most_channels, " most_ring_bytes=", device.most_ring_bytes);
 }
 
 Layout agree_on_layout(const BufferOptions& options, const DeviceOptions& device,
@@ -28,7 +28,7 @@ Layout agree_on_layout(const BufferOptions& options, const DeviceOptions& device
   if (device.warps_per_block < 1 || device.warps_per_block > kMostWarpsPerBlock || device.most_channels < 1) {
     throw InvalidArgument("a block has 1 to ", kMostWarpsPerBlock, " warps, and a call at least one channel");
   }
-  return {topology, options.nvl_bytes, options.rdma_bytes, device.most_channels};
+  return {topology, options.nvl_bytes, options.rdma_bytes, device.most_channels, device.most_ring_bytes};
 }
 
 }  // namespace

@@ -17,6 +17,8 @@ struct DeviceOptions {
   int warps_per_block = kMostWarpsPerBlock;
   /// Of a dispatch or a combine, which has one for each warp of its num_sms blocks.
   int most_channels = 1024;
+  /// The rest of the NVL buffer is the shared pool.
+  size_t most_ring_bytes = kMostRingBytes;
 
   /// False sends the network's data through pinned memory even where the provider could do without.
   bool allow_device_registration = true;

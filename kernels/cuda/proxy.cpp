@@ -132,7 +132,9 @@ bool Proxy::step() {
 
 void Proxy::post(const Command& command) {
   transport_->write(command.peer, command.local_offset, command.remote_offset, command.size);
-  transport_->signal(command.peer, command.counter, command.amount);
+  if (command.amount != 0) {
+    transport_->signal(command.peer, command.counter, command.amount);
+  }
 }
 
 }  // namespace wheelhouse::ep::cuda

@@ -85,6 +85,16 @@ void load_kernels(const std::variant<Arguments...>* /*kernels*/) {
   (check(cudaFuncGetAttributes(&attributes, entry<Arguments>), "loading wheelhouse-ep's kernels"), ...);
 }
 
+/// Lets a kernel have the shared memory for bulk copies. False on a GPU that has none, or too little for a
+/// full block.
+template <typename Arguments>
+bool allow_bulk_copies() {
+  cudaFuncAttributes attributes;
+  return succeeds(cudaFuncGetAttributes(&attributes, entry<Arguments>)) && attributes.ptxVersion >= 90 &&
+         succeeds(cudaFuncSetAttribute(entry<Arguments>, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                                       kMostWarpsPerBlock * kBulkBytesPerWarp));
+}
+
 class RealRuntime : public Runtime {
  public:
   explicit RealRuntime(int device) : device_(device) {
@@ -93,6 +103,7 @@ class RealRuntime : public Runtime {
           "cudaDeviceGetAttribute");
     check(cudaDeviceGetPCIBusId(bus_.data(), bus_.size(), device), "cudaDeviceGetPCIBusId");
     load_kernels(static_cast<const Kernel*>(nullptr));
+    has_bulk_copies_ = allow_bulk_copies<StreamDispatch>() && allow_bulk_copies<StreamCombine>();
   }
 
   int device() const override { return device_; }
@@ -186,16 +197,19 @@ class RealRuntime : public Runtime {
 
  private:
   template <typename Arguments>
-  static void start(Arguments arguments, Grid grid, cudaStream_t stream) {
+  void start(Arguments arguments, Grid grid, cudaStream_t stream) const {
+    const int shared_bytes =
+        kCopiesInBulk<Arguments> && has_bulk_copies_ ? grid.warps * kBulkBytesPerWarp : 0;
     void* pointer = &arguments;
     check(cudaLaunchKernel(reinterpret_cast<const void*>(entry<Arguments>), grid.blocks, grid.warps * kWarp,
-                           &pointer, 0, stream),
+                           &pointer, shared_bytes, stream),
           "cudaLaunchKernel");
   }
 
   int device_;
   BusId bus_{};
   int multiprocessors_ = 0;
+  bool has_bulk_copies_ = false;
 };
 
 }  // namespace

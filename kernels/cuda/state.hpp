@@ -15,7 +15,7 @@ constexpr int kMostWarpsPerBlock = 16;
 /// A warp polls the groups with one lane each.
 constexpr int kMostGroups = kWarp;
 
-/// A write, if `size` is not 0, and then a signal, both for the network.
+/// A write, if `size` is not 0, and then a signal, if `amount` is not, both for the network.
 struct alignas(kCacheLine) Command {
   uint64_t local_offset = 0;
   uint64_t remote_offset = 0;
@@ -82,6 +82,27 @@ struct PipeEnds {
   size_t their_ring = 0;
 };
 
+struct Cursor {
+  int32_t next;
+  int32_t end;
+};
+
+/// What the other end of a pipe tells one channel about rows that are used in place. Calls are numbered by
+/// their meetings.
+struct Window {
+  /// The call that `arrays` and `rows` are for. Written after them.
+  uint64_t opened_in;
+  /// By Field, as offsets in the peer's region. All 0 if the rows are to take the pipe.
+  std::array<uint64_t, kFieldCount> arrays;
+  Cursor rows;
+  /// The last call in which the peer has finished with our own arrays.
+  uint64_t returned_in;
+};
+
+/// A window shares its cache line with the counter of the rows that the same peer has written.
+constexpr size_t kWindowOffset = sizeof(uint64_t);
+static_assert(kWindowOffset + sizeof(Window) <= kCacheLine);
+
 enum class Cause : int32_t {
   lost_peer,
   stalled_proxy,
@@ -141,7 +162,10 @@ struct Parcel {
   /// Null for a masked peer.
   std::byte* message;
   int32_t entries;
+  /// 0 in a combine whose rows were lent: they are read in place, or sent from where they lie.
   int32_t rows;
+
+  constexpr bool is_lent() const { return entries > 0 && rows == 0; }
 };
 
 struct Context {

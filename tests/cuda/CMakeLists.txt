@@ -1,14 +1,18 @@
-# The CUDA back end on its emulator. It needs no CUDA toolkit, and always runs under AddressSanitizer.
-if(CMAKE_CXX_FLAGS_DEBUG MATCHES "sanitize=thread")
-  return() # The two sanitizers exclude each other.
-endif()
-
+# The CUDA back end on its emulator. It needs no CUDA toolkit, and always runs under a sanitizer.
 include(emulator/Emulator.cmake)
 
-set(sanitizers -fsanitize=address,alignment -fno-sanitize-recover=all)
+if(CMAKE_CXX_FLAGS_DEBUG MATCHES "sanitize=thread")
+  # All fibers are one thread to ThreadSanitizer, whose record of the call stack they would garble. It finds races
+  # between kernels, hosts, proxies and the network.
+  add_compile_options(--param=tsan-instrument-func-entry-exit=0)
+  target_compile_options(cuda_emulator PRIVATE --param=tsan-instrument-func-entry-exit=0)
+else()
+  set(sanitizers -fsanitize=address,alignment -fno-sanitize-recover=all)
+endif()
 file(GLOB tests CONFIGURE_DEPENDS *.cpp)
 add_library(cuda_test_objects OBJECT ${tests} one_gpu/measure.cpp one_gpu/memory_transport.cpp one_gpu/verify.cpp)
 target_compile_options(cuda_test_objects PRIVATE -O0)
+set_target_properties(cuda_test_objects PROPERTIES UNITY_BUILD ON)
 target_link_libraries(cuda_test_objects PUBLIC cuda_emulator kernels_test_support GTest::gmock_main)
 target_link_options(cuda_test_objects PUBLIC ${sanitizers})
 
@@ -45,5 +49,5 @@ plant_fault(missing_barrier cuda/device/counting.cuh "sync_block();  // All toke
 # A rank that reads a header too early may also wait for rows that never come.
 plant_fault(early_signal cuda/device/signals.cuh "enqueue(job, link.ring, command);"
   "Command first = command; first.size = 0; command.amount = 0; enqueue(job, link.ring, first); enqueue(job, link.ring, command);"
-  "wrong result|must make the same calls|did not answer|AddressSanitizer|runtime error")
-plant_fault(group_of_eight cuda/device/dispatch.cuh "group * context().lanes" "group * 8" "wrong result|did not answer|AddressSanitizer|runtime error")
+  "wrong result|must make the same calls|did not answer|Sanitizer|runtime error")
+plant_fault(group_of_eight cuda/device/dispatch.cuh "group * context().lanes" "group * 8" "wrong result|did not answer|Sanitizer|runtime error")

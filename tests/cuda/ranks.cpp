@@ -12,7 +12,8 @@ namespace wheelhouse::ep::cuda {
 Ranks::Ranks(int ranks, int nvl_group_size) {
   options.ranks = ranks;
   options.nvl_group_size = nvl_group_size;
-  options.nvl_bytes = 256 << 10;
+  device.most_ring_bytes = 256 << 10;
+  options.nvl_bytes = 1 << 20;
   options.rdma_bytes = std::max<size_t>(low_latency_size_hint(9, 512, ranks, 4 * ranks), 256 << 10);
   options.low_latency_mode = true;
   options.timeout = std::chrono::seconds(20);
@@ -87,7 +88,8 @@ void check_graph_replay(StagedBuffer& buffer, const std::function<void()>& meet,
   const Block values = keep(sizeof(Bf16) * tokens * hidden);
   const Block ids = keep(sizeof(int64_t) * tokens * topk);
   const Block weights = keep(sizeof(float) * tokens * topk);
-  const Block outputs = keep(sizeof(Bf16) * shape.experts * tokens * hidden);
+  const Block lent = device.next_combine_buffer(shape);
+  const Block outputs = lent ? lent : keep(sizeof(Bf16) * shape.experts * tokens * hidden);
   const Block out = keep(sizeof(Bf16) * tokens * hidden);
   const LowLatencyDispatchInput input{shape,
                                       reinterpret_cast<Bf16*>(values.get()),

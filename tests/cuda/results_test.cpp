@@ -80,7 +80,8 @@ std::vector<std::vector<uint8_t>> transcript(Buffer& buffer, uint64_t seed) {
 
 class InGroups : public testing::TestWithParam<std::pair<int, int>> {};
 
-// The seed also chooses the path to the network, the room in the pipes, and how many blocks are resident.
+// The seed also chooses the path to the network, the room in the pipes and the pool, which ranks lend their
+// rows, whether there are bulk copies, and how many blocks are resident.
 TEST_P(InGroups, EveryOperationEqualsTheReferenceAndTheCpu) {
   const auto [count, lanes] = GetParam();
   for (uint64_t seed = 0; seed < seed_count() && !HasFailure(); ++seed) {
@@ -90,12 +91,17 @@ TEST_P(InGroups, EveryOperationEqualsTheReferenceAndTheCpu) {
       on_cpu[rank] = transcript(buffer, seed);
     });
 
-    EmulatedRanks ranks(count, lanes, {.seed = seed, .resident_blocks = seed % 3 == 1 ? 1 : 64});
+    EmulatedRanks ranks(
+        count, lanes,
+        {.seed = seed, .resident_blocks = seed % 3 == 1 ? 1 : 64, .has_bulk_copies = seed % 5 % 2 == 0});
     ranks.device.allow_device_registration = seed % 2 == 0;
-    ranks.options.nvl_bytes = Layout::nvl_bytes_for({count, lanes}, 1088, 1 + seed * 7 % 20, false);
+    ranks.device.most_ring_bytes = Layout::nvl_bytes_for({count, lanes}, 1088, 1 + seed * 7 % 20, false);
+    constexpr std::array<size_t, 7> pools{1 << 20, 6 << 10, 0, 1 << 20, 12 << 10, 3 << 10, 24 << 10};
+    ranks.options.nvl_bytes = ranks.device.most_ring_bytes + pools.at(seed % pools.size());
     ranks.device.proxies = count < 16 || seed % 8 == 7 ? 2 : 1;
     ranks.sms = static_cast<int>(1 + (seed + 1) % 3);
     ranks.run_all([&](StagedBuffer& buffer, auto& /*meet*/) {
+      buffer.lends_inputs = (seed >> (buffer.mesh().rank() % 3) & 1) == 0;
       check_every_operation(buffer, seed);
       require_equal(transcript(buffer, seed), on_cpu[buffer.mesh().rank()], "not the CPU's bytes on rank",
                     buffer.mesh().rank());
@@ -119,10 +125,13 @@ TEST(Emulated, FourRanksInTwoGroups) {
 
 TEST(Emulated, FullBlocksOnRowsOfRealLength) {
   EmulatedRanks ranks(2, 2);
-  ranks.device = {.host_spin = {}};
-  ranks.options.nvl_bytes = 4 << 20;
+  ranks.device = {.most_ring_bytes = 2 << 20, .host_spin = {}};
+  ranks.options.nvl_bytes = 3 << 20;
   ranks.options.rdma_bytes = low_latency_size_hint(3, 7168 + 128, 2, 80);
   ranks.run_all([](StagedBuffer& buffer, auto& /*meet*/) {
+    // So that rows take both ways.
+    const Block whole_pool =
+        buffer.mesh().rank() == 0 ? buffer.on_device().allocate_shared(1 << 20) : nullptr;
     check_high_throughput(buffer, Batch::random(1, {40, 7}, 80, 7168 + 8, kMostTopK));
     check_low_latency(buffer, Batch::random(2, {3, 2}, 80, 7168 + 128, kMostTopK), 3, Quantization::fp8);
   });

@@ -21,11 +21,19 @@ void StagedBuffer::finish() {
 
 /// Null for an empty array, as with torch.
 template <typename Value>
-Value* StagedBuffer::stage(const Value* values, size_t count) {
-  return values == nullptr || count == 0
-             ? nullptr
-             : reinterpret_cast<Value*>(
-                   staged_.emplace_back(bench_.upload(values, count * sizeof(Value))).get());
+Value* StagedBuffer::stage(const Value* values, size_t count, Block place) {
+  if (values == nullptr || count == 0) {
+    return nullptr;
+  }
+  std::byte* start =
+      staged_.emplace_back(place ? std::move(place) : bench_.allocate(count * sizeof(Value))).get();
+  bench_.copy(start, values, count * sizeof(Value));
+  bench_.wait();
+  return reinterpret_cast<Value*>(start);
+}
+
+Block StagedBuffer::shared(size_t size) const {
+  return lends_inputs ? buffer_.allocate_shared(size) : nullptr;
 }
 
 TopK StagedBuffer::stage(const TopK& topk) {
@@ -80,6 +88,10 @@ Dispatched StagedBuffer::fetch(Dispatched result, const Payload& payload, size_t
 }
 
 Dispatched StagedBuffer::dispatch(const Payload& payload, const Routing& routing) {
+  return fetch(dispatch_on_device(payload, routing), payload, routing.topk ? routing.topk->slots : 0);
+}
+
+Dispatched StagedBuffer::dispatch_on_device(const Payload& payload, const Routing& routing) {
   const size_t tokens = payload.tokens;
   const size_t topk = routing.topk ? routing.topk->slots : 0;
   Routing staged = routing;
@@ -87,7 +99,9 @@ Dispatched StagedBuffer::dispatch(const Payload& payload, const Routing& routing
   staged.slots_per_expert = stage(routing.slots_per_expert, routing.experts);
   staged.topk = routing.topk ? std::optional(stage(*routing.topk)) : std::nullopt;
   staged.weights = stage(routing.weights, tokens * topk);
-  return fetch(buffer_.dispatch(stage(payload), staged), payload, topk);
+  Dispatched result = buffer_.dispatch(stage(payload), staged);
+  finish();
+  return result;
 }
 
 Dispatched StagedBuffer::dispatch(const Payload& payload, std::shared_ptr<const Routes> routes) {
@@ -98,8 +112,8 @@ Combined StagedBuffer::combine(const CombineInput& input, const Routes& routes) 
   const size_t hidden = input.hidden;
   const size_t topk = input.topk.value_or(0);
   CombineInput staged = input;
-  staged.values = stage(input.values, input.rows * hidden);
-  staged.weights = stage(input.weights, input.rows * topk);
+  staged.values = stage(input.values, input.rows * hidden, shared(input.rows * hidden * sizeof(Bf16)));
+  staged.weights = stage(input.weights, input.rows * topk, shared(input.rows * topk * sizeof(float)));
   for (const Bf16*& bias : staged.biases) {
     bias = stage(bias, routes.tokens * hidden);
   }
@@ -144,9 +158,10 @@ Receipt StagedBuffer::low_latency_combine(const LowLatencyCombineInput& input) {
   const size_t out_size = tokens * shape.hidden * sizeof(Bf16);
   const Block out = bench_.allocate(out_size);
   const auto receipt = buffer_.low_latency_combine(
-      {shape, stage(input.values, rows * shape.hidden), stage(input.source_tokens, rows),
-       stage(input.ranges, shape.experts), stage(input.topk), stage(input.weights, tokens * input.topk.slots),
-       reinterpret_cast<Bf16*>(out.get())});
+      {shape,
+       stage(input.values, rows * shape.hidden, lends_inputs ? buffer_.next_combine_buffer(shape) : nullptr),
+       stage(input.source_tokens, rows), stage(input.ranges, shape.experts), stage(input.topk),
+       stage(input.weights, tokens * input.topk.slots), reinterpret_cast<Bf16*>(out.get())});
   staged_.clear();
   downloads_[receipt] = [=, this] { bench_.copy(input.out, out.get(), out_size); };
   return receipt;

@@ -11,6 +11,9 @@ class StagedBuffer {
  public:
   StagedBuffer(CudaBuffer& buffer, Workbench& bench, int sms);
 
+  /// Whether the rows of a combine are put where the peers can read them in place, if there is room.
+  bool lends_inputs = true;
+
   CudaBuffer& on_device() const { return buffer_; }
   Workbench& bench() const { return bench_; }
   const Mesh& mesh() const { return buffer_.mesh(); }
@@ -27,12 +30,16 @@ class StagedBuffer {
   Receipt low_latency_combine(const LowLatencyCombineInput& input);
   void receive(Receipt receipt);
 
+  // The two halves of `dispatch`.
+  Dispatched dispatch_on_device(const Payload& payload, const Routing& routing);
+  Dispatched fetch(Dispatched result, const Payload& payload, size_t topk);
+
  private:
   template <typename Value>
-  Value* stage(const Value* values, size_t count);
+  Value* stage(const Value* values, size_t count, Block place = nullptr);
   TopK stage(const TopK& topk);
   Payload stage(Payload payload);
-  Dispatched fetch(Dispatched result, const Payload& payload, size_t topk);
+  Block shared(size_t size) const;
 
   CudaBuffer& buffer_;
   Workbench& bench_;

@@ -51,6 +51,8 @@ def check_architecture(library, architecture):
         accesses = " ".join(re.findall(r"\b(LD|ST)G\.E\.128", code[name]))
         assert "LD LD LD LD" in accesses, f"{name} has few loads in flight on {architecture}"
         assert "ST" in accesses
+    for name in ["StreamDispatch", "StreamCombine"]:
+        assert ("UBLKCP" in code[name]) == (architecture != "sm_80"), f"bulk copies in {name} on {architecture}"
     for name in SIGNALLING:
         assert re.search(r"MEMBAR\.(ALL|SC)\.SYS", code[name]), name
         assert re.search(r"STG?\.E\.64\.STRONG\.SYS", code[name]), name

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "cuda/device/rows.cuh"
+#include "cuda/device/row_mover.cuh"
 #include "cuda/device/signals.cuh"
 
 // A channel is one warp. It has a share of every rank's tokens and of every pipe, and deals only with the
@@ -13,7 +13,8 @@ class Channel {
   EP_DEVICE Channel(const Streaming& stream, int index)
       : stream_(stream),
         index_(index),
-        cursors_(stream.cursors + ptrdiff_t{index} * (context().ranks + 2 * context().groups)) {
+        cursors_(stream.cursors + ptrdiff_t{index} * (context().ranks + 2 * context().groups)),
+        mover_(stream.allows_bulk) {
     const RouteTables& routes = stream.routes;
     const int first = index * routes.segments / stream.job.call.channels;
     const int end = (index + 1) * routes.segments / stream.job.call.channels;
@@ -35,6 +36,7 @@ class Channel {
   EP_DEVICE const Streaming& stream() const { return stream_; }
   EP_DEVICE const Context& context() const { return stream_.job.context; }
   EP_DEVICE int index() const { return index_; }
+  EP_DEVICE RowMover& mover() { return mover_; }
 
   /// The dispatch's result rows.
   EP_DEVICE Cursor& rows_from(int source) const { return cursors_[source]; }
@@ -69,9 +71,9 @@ class Channel {
     awaited_ = awaited_ < 0 || peer != context().rank ? peer : awaited_;
   }
 
-  /// Repeats `pass` until it neither moves a row nor waits for one.
+  /// Repeats `pass` until it neither moves a row nor waits for one. False if a peer is given up on.
   template <typename Pass>
-  EP_DEVICE void drive(const Pass& pass) {
+  EP_DEVICE bool drive(const Pass& pass) {
     for (Patience patience;;) {
       has_progressed_ = false;
       awaited_ = -1;
@@ -83,7 +85,7 @@ class Channel {
       }
       const uint32_t waiting = ballot(awaited_ >= 0);
       if (waiting == 0) {
-        return;
+        return true;
       }
       // We wait for ourselves only when some other rank holds us up.
       const uint32_t blaming = ballot(awaited_ >= 0 && awaited_ != context().rank);
@@ -93,7 +95,7 @@ class Channel {
         break_down(stream_.job, Cause::lost_peer, awaited_);
       }
       if (any_lane(gives_up)) {
-        return;
+        return false;
       }
     }
   }
@@ -102,6 +104,7 @@ class Channel {
   const Streaming& stream_;
   int index_;
   Cursor* cursors_;
+  RowMover mover_;
   bool has_progressed_ = false;
   int awaited_ = -1;
 };

@@ -3,7 +3,7 @@
 #include "cuda/device/pipe.cuh"
 
 // Rows go back the way that they came. Every pipe carries one source's tokens in their order, so a sum takes
-// the heads of its pipes, and no row needs a label.
+// the heads of its pipes, and no row needs a label. Rows that a peer lends come in that order too.
 
 namespace wheelhouse::ep::cuda::device {
 
@@ -13,9 +13,10 @@ class Combiner {
 
   EP_DEVICE void return_rows() const {
     move_rows_of_other_lanes<Direction::writing>(channel_, [&](std::byte* slot, ptrdiff_t row) {
-      copy_row(values_of(args_.values, row), slot, call().row_bytes);
+      channel_.mover().copy(values_of(args_.values, row), slot, call().row_bytes);
       if (lane_index() < call().topk) {
-        weights_in(slot)[lane_index()] = args_.weights[row * call().topk + lane_index()];
+        store_value(weights_in(slot) + lane_index(),
+                    load_value(args_.weights + row * call().topk + lane_index()));
       }
     });
   }
@@ -30,7 +31,9 @@ class Combiner {
     const int lane = lane_index();
     const int first_source = group * context().lanes;
     const bool is_final = context().groups == 1;
-    const bool has_inlet = lane < context().lanes && lane != context().lane();
+    const bool has_peer = lane < context().lanes && lane != context().lane();
+    Loan loan(channel_, first_source + lane, has_peer);
+    const bool has_inlet = has_peer && !loan.exists();
     const bool has_outlet = !is_final && lane == 0;
     const uint8_t* lanes_of =
         group == context().group() ? channel_.sent_to(group) : args_.stream.routes.forwarded;
@@ -49,6 +52,11 @@ class Combiner {
       }
       const bool is_ours = has_bit(lanes, context().lane());
       Part part = is_needed ? part_in(inlet.next()) : Part{};
+      if (loan.exists() && has_bit(lanes, lane)) {
+        const LentRow theirs = loan.next(channel_);
+        part = {theirs.part<std::byte>(kValues, call().row_bytes), theirs.part<float>(kWeights, call().topk)};
+        loan.advance();
+      }
       if (is_ours && lane == context().lane() && own_row < args_.stream.rows) {
         part = {values_of(args_.values, own_row), args_.weights + ptrdiff_t{own_row} * call().topk};
       }
@@ -62,6 +70,8 @@ class Combiner {
       }
       channel_.note_progress();
     }
+    channel_.mover().finish();
+    loan.flush(channel_);
     outlet.flush(channel_);
     inlet.flush(channel_);
     channel_.leave_off(group, tokens, own_row);
@@ -87,6 +97,7 @@ class Combiner {
       }
       channel_.note_progress();
     }
+    channel_.mover().finish();
     inlet.flush(channel_);
     if (lane_index() == 0) {
       channel_.own_tokens(0) = tokens;
@@ -119,15 +130,14 @@ class Combiner {
     }
     rows.add(part.values, 1, part.weights);
     std::byte* out = slot != nullptr ? slot : args_.summed_values + token * call().row_bytes;
-    for (int first = 0; first < call().row_bytes; first += kSumBytes) {
-      sum_piece(rows, first, call().row_bytes, out);
-    }
+    channel_.mover().sum(rows, call().row_bytes, out);
     if (lane_index() < call().topk) {
       float total = 0;
       for (const RowList::Entry& entry : rows) {
-        total += entry.extra != nullptr ? entry.extra[lane_index()] : 0.0F;
+        total += entry.extra != nullptr ? load_value(entry.extra + lane_index()) : 0.0F;
       }
-      (slot != nullptr ? weights_in(slot) : args_.summed_weights + token * call().topk)[lane_index()] = total;
+      float* weights = slot != nullptr ? weights_in(slot) : args_.summed_weights + token * call().topk;
+      store_value(weights + lane_index(), total);
     }
   }
 
@@ -139,6 +149,9 @@ EP_DEVICE void run(const StreamCombine& args) {
   run_channel(args.stream, [&](Channel& channel) {
     const Combiner combiner(args, channel);
     const int groups = channel.context().groups;
+    if (!exchange_windows(channel)) {
+      return;
+    }
     channel.drive([&] {
       combiner.return_rows();
       for (int group = 0; group < groups; ++group) {

@@ -3,7 +3,8 @@
 #include "cuda/device/pipe.cuh"
 
 // A token goes from its source to the rank in the same lane of each group that wants it, and from there to
-// the lanes. In a slot, expert ids take four bytes each.
+// the lanes: straight into their results if they lend them, else through their pipes. In a slot, expert ids
+// take four bytes each.
 
 namespace wheelhouse::ep::cuda::device {
 
@@ -33,7 +34,7 @@ class Dispatcher {
         },
         [&](std::byte* slot, int token, int to_group) {
           const Row row = own_row(token);
-          copy_row(row.values, slot, call().row_bytes);
+          channel_.mover().copy(row.values, slot, call().row_bytes);
           finish_slot(row, slot, channel_.sent_to(to_group)[token]);
         });
     if (has_pipe) {
@@ -51,7 +52,9 @@ class Dispatcher {
     const int first_source = group * context().lanes;
     const bool is_forwarding = group != context().group();
     const bool has_source = is_forwarding && lane == 0;
-    const bool has_outlet = lane < context().lanes && lane != context().lane();
+    const bool has_peer = lane < context().lanes && lane != context().lane();
+    Loan loan(channel_, first_source + lane, has_peer);
+    const bool has_outlet = has_peer && !loan.exists();
     auto source = group_slots<Direction::reading>(channel_, group, has_source);
     auto outlet = lane_slots<Direction::writing>(channel_, first_source + lane, has_outlet);
     int own_index = channel_.own_rows(group).next;
@@ -65,9 +68,13 @@ class Dispatcher {
         break;
       }
       const bool is_ours = has_bit(lanes, context().lane());
+      const bool is_borrowed = loan.exists() && has_bit(lanes, lane);
       if (lanes != 0) {
         put(is_forwarding ? row_in(slot) : own_row(tokens.next), is_wanted ? outlet.next() : nullptr,
-            is_ours ? own_index : -1);
+            is_borrowed, loan, is_ours ? own_index : -1);
+      }
+      if (is_borrowed) {
+        loan.advance();
       }
       own_index += static_cast<int>(is_ours);
       if (is_wanted) {
@@ -81,6 +88,8 @@ class Dispatcher {
       }
       channel_.note_progress();
     }
+    channel_.mover().finish();
+    loan.flush(channel_);
     outlet.flush(channel_);
     source.flush(channel_);
     channel_.leave_off(group, tokens, own_index);
@@ -89,8 +98,8 @@ class Dispatcher {
   EP_DEVICE void receive() const {
     move_rows_of_other_lanes<Direction::reading>(channel_, [&](const std::byte* slot, int index) {
       const Row row = row_in(slot);
-      copy_row(row.values, result_values(index), call().row_bytes);
-      finish_result(row, index);
+      channel_.mover().copy(row.values, result_values(index), call().row_bytes);
+      finish_own_result(row, index);
     });
   }
 
@@ -127,7 +136,7 @@ class Dispatcher {
             payload.scale_stride};
     if (has_topk_slot()) {
       row.expert = expert_in(args_.stream.job, args_.ids, call().topk, token, lane_index());
-      row.weight = args_.weights[ptrdiff_t{token} * call().topk + lane_index()];
+      row.weight = load_value(args_.weights + ptrdiff_t{token} * call().topk + lane_index());
     }
     return row;
   }
@@ -135,57 +144,73 @@ class Dispatcher {
   EP_DEVICE Row row_in(const std::byte* slot) const {
     Row row{slot, reinterpret_cast<const uint32_t*>(slot + call().row_bytes)};
     if (has_topk_slot()) {
-      row.expert = reinterpret_cast<const int32_t*>(slot + args_.stream.ids_offset)[lane_index()];
-      row.weight = reinterpret_cast<const float*>(slot + args_.stream.weights_offset)[lane_index()];
+      row.expert =
+          load_value(reinterpret_cast<const int32_t*>(slot + args_.stream.ids_offset) + lane_index());
+      row.weight =
+          load_value(reinterpret_cast<const float*>(slot + args_.stream.weights_offset) + lane_index());
     }
     return row;
   }
 
-  /// Reads the row once. Writes it to each lane's slot, if it has one, and to our result `index`, unless that
-  /// is -1.
-  EP_DEVICE void put(const Row& row, std::byte* slot, int index) const {
+  /// Reads the row once. Writes it to each lane's slot or loan, and to our result `index`, unless that is -1.
+  EP_DEVICE void put(const Row& row, std::byte* slot, bool is_borrowed, const Loan& loan, int index) const {
     const bool is_kept = index >= 0 && index < args_.stream.rows;
+    std::byte* place = is_borrowed ? loan.next(channel_).part<std::byte>(kValues, call().row_bytes) : slot;
     RowList places;
-    places.add(is_kept && lane_index() == context().lane() ? result_values(index) : slot);
-    copy_row(row.values, places, call().row_bytes);
+    places.add(is_kept && lane_index() == context().lane() ? result_values(index) : place);
+    channel_.mover().copy(row.values, places, call().row_bytes);
     for (uint32_t lanes = ballot(slot != nullptr); lanes != 0; lanes &= lanes - 1) {
       finish_slot(row, shuffle(slot, lowest_bit(lanes)), 0);
     }
+    for (uint32_t lanes = ballot(is_borrowed); lanes != 0; lanes &= lanes - 1) {
+      const int lane = lowest_bit(lanes);
+      const LentRow theirs = loan.next_of(channel_, lane);
+      finish_result(row, context().rank - context().lane() + lane,
+                    theirs.part<uint32_t>(kScales, call().scales), theirs.part<int64_t>(kIds, call().topk),
+                    theirs.part<float>(kWeights, call().topk));
+    }
     if (is_kept) {
-      finish_result(row, index);
+      finish_own_result(row, index);
     }
   }
 
-  EP_DEVICE void copy_scales(const Row& row, std::byte* to) const {
+  EP_DEVICE void copy_scales(const Row& row, uint32_t* to) const {
     for (int scale = lane_index(); scale < call().scales; scale += kWarp) {
-      reinterpret_cast<uint32_t*>(to)[scale] = row.scales[scale * row.scale_stride];
+      store_value(to + scale, load_value(row.scales + scale * row.scale_stride));
     }
   }
 
-  // These two write all but the values.
+  // These write all but the values.
 
   EP_DEVICE void finish_slot(const Row& row, std::byte* slot, uint8_t lanes) const {
-    copy_scales(row, slot + call().row_bytes);
+    copy_scales(row, reinterpret_cast<uint32_t*>(slot + call().row_bytes));
     if (has_topk_slot()) {
-      reinterpret_cast<int32_t*>(slot + args_.stream.ids_offset)[lane_index()] = row.expert;
-      reinterpret_cast<float*>(slot + args_.stream.weights_offset)[lane_index()] = row.weight;
+      store_value(reinterpret_cast<int32_t*>(slot + args_.stream.ids_offset) + lane_index(), row.expert);
+      store_value(reinterpret_cast<float*>(slot + args_.stream.weights_offset) + lane_index(), row.weight);
     }
     if (lane_index() == 0 && lanes != 0) {
       slot[args_.stream.lanes_offset] = std::byte{lanes};
     }
   }
 
-  /// Only our own experts keep their slots, under their local ids.
-  EP_DEVICE void finish_result(const Row& row, ptrdiff_t index) const {
-    copy_scales(row, args_.results[kScales] + index * call().scales * sizeof(uint32_t));
+  /// Only the experts of `rank` keep their slots, under their local ids.
+  EP_DEVICE void finish_result(const Row& row, int rank, uint32_t* scales, int64_t* ids,
+                               float* weights) const {
+    copy_scales(row, scales);
     if (has_topk_slot()) {
       const int local_experts = call().experts / context().ranks;
-      const int expert = row.expert - context().rank * local_experts;
+      const int expert = row.expert - rank * local_experts;
       const bool is_local = expert >= 0 && expert < local_experts;
-      const ptrdiff_t at = index * call().topk + lane_index();
-      reinterpret_cast<int64_t*>(args_.results[kIds])[at] = is_local ? expert : -1;
-      reinterpret_cast<float*>(args_.results[kWeights])[at] = is_local ? row.weight : 0.0F;
+      store_value(ids + lane_index(), is_local ? expert : -1);
+      store_value(weights + lane_index(), is_local ? row.weight : 0.0F);
     }
+  }
+
+  EP_DEVICE void finish_own_result(const Row& row, ptrdiff_t index) const {
+    finish_result(row, context().rank,
+                  reinterpret_cast<uint32_t*>(args_.results[kScales]) + index * call().scales,
+                  reinterpret_cast<int64_t*>(args_.results[kIds]) + index * call().topk,
+                  reinterpret_cast<float*>(args_.results[kWeights]) + index * call().topk);
   }
 
   const StreamDispatch& args_;
@@ -197,6 +222,9 @@ EP_DEVICE void run(const StreamDispatch& args) {
     const Dispatcher dispatcher(args, channel);
     const int groups = channel.context().groups;
     dispatcher.mark_unused_rows();
+    if (!exchange_windows(channel)) {
+      return;
+    }
     channel.drive([&] {
       if (groups > 1) {
         dispatcher.send_to_groups();

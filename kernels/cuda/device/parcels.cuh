@@ -2,8 +2,8 @@
 
 #include "cuda/device/excuses.cuh"
 
-// What the low-latency calls share. A half of a call is a few short kernels, and only AwaitMessages waits, so
-// none needs its blocks to run together. Turns and counts are all in device memory, as a graph needs them.
+// What the low-latency calls share. A half of a call is a few short kernels, and no block waits for another,
+// so none needs its blocks to run together. Turns and counts are all in device memory, as a graph needs them.
 
 namespace wheelhouse::ep::cuda::device {
 
@@ -60,12 +60,11 @@ EP_DEVICE void for_each_entry(const Context& context, const Parcel* parcels, con
   }
 }
 
-/// Every block calls it when its rows are written. The last one signals the peers.
-EP_DEVICE void post_parcels(const Job& job) {
+/// Every thread calls it when it is done with its rows. True in one block, once all are.
+EP_DEVICE bool is_last_block(const Context& context) {
   struct Finish {
     bool is_last;
   };
-  const Context& context = job.context;
   auto& finish = block_shared<Finish>();
   sync_block();
   if (thread_index() == 0) {
@@ -77,11 +76,41 @@ EP_DEVICE void post_parcels(const Job& job) {
     }
   }
   sync_block();
-  for (int peer = thread_index(); finish.is_last && peer < context.ranks; peer += block_size()) {
+  return finish.is_last;
+}
+
+/// Every block calls it when its rows are written. The last one signals the peers.
+EP_DEVICE void post_parcels(const Job& job) {
+  const Context& context = job.context;
+  const bool is_last = is_last_block(context);
+  for (int peer = thread_index(); is_last && peer < context.ranks; peer += block_size()) {
     if (const Parcel parcel = context.outgoing[peer]; parcel.message != nullptr) {
       post_message(job, context.low_latency[peer], row_offset(job, parcel, parcel.rows));
     }
   }
+}
+
+/// Where a lent parcel has the offset of its sender's rows, if those are to be read in place.
+EP_DEVICE uint64_t* lent_offset_in(const Job& job, const Parcel& parcel) {
+  return reinterpret_cast<uint64_t*>(parcel.message + row_offset(job, parcel, 0));
+}
+
+/// Lent rows that cross the network land beyond the padding of the write that brings their entries.
+EP_DEVICE size_t lent_row_offset(const Job& job, const Mailbox& mailbox, const Parcel& parcel, int index) {
+  return std::max(row_offset(job, parcel, 0), mailbox.smallest_write) + ptrdiff_t{index} * job.call.row_bytes;
+}
+
+/// The row of an entry of a combine's message.
+EP_DEVICE const std::byte* returned_row(const Job& job, int peer, const Parcel& parcel, int index) {
+  const Mailbox& mailbox = job.context.low_latency[peer];
+  if (!parcel.is_lent()) {
+    return parcel.message + row_offset(job, parcel, index);
+  }
+  if (const std::byte* region = mailbox.signals.link.theirs) {
+    return region + *lent_offset_in(job, parcel) +
+           ptrdiff_t{entries_in(parcel.message)[index].row} * job.call.row_bytes;
+  }
+  return parcel.message + lent_row_offset(job, mailbox, parcel, index);
 }
 
 /// Empty if the peer is masked, lost or in another call.
@@ -112,7 +141,7 @@ EP_DEVICE void match_entry(const AwaitMessages& args, int peer, const Parcel& pa
   for (int slot = 0; slot < args.slots && entry.token >= 0 && entry.token < args.tokens; ++slot) {
     Term& term = args.terms[ptrdiff_t{entry.token} * args.slots + slot];
     if (term.expert == peer * local_experts(args.job) + entry.local_expert && earlier-- == 0) {
-      term.row = parcel.message + row_offset(args.job, parcel, index);
+      term.row = returned_row(args.job, peer, parcel, index);
     }
   }
 }

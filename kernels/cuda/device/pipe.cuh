@@ -1,6 +1,6 @@
 #pragma once
 
-#include "cuda/device/channel.cuh"
+#include "cuda/device/windows.cuh"
 
 namespace wheelhouse::ep::cuda::device {
 
@@ -24,10 +24,7 @@ class Slots {
     // Half a ring at most, so that the peer can work on the other half. A run never wraps.
     const int longest_run = std::min(capacity - first, (capacity + 1) / 2);
     left_ = std::min(kIsWriting ? ahead + capacity : ahead, longest_run);
-    offset_ = static_cast<size_t>(channel.index() * capacity + first) * channel.stream().slot_bytes;
-    const Link& link = signals().link;
-    next_ =
-        offset_ + (kIsWriting ? place_for(link, pipe->their_ring, pipe->staging) : link.ours + pipe->ring);
+    next_ = ring() + static_cast<size_t>(channel.index() * capacity + first) * channel.stream().slot_bytes;
   }
 
   EP_DEVICE std::byte* next() const { return next_; }
@@ -46,17 +43,17 @@ class Slots {
     ++used_;
   }
 
-  /// Tells the peer of the slots that the warp has used. Every lane must call it.
+  /// Tells the peer of the slots that the warp has used, whose rows must be finished.
   EP_DEVICE void flush(Channel& channel) const {
-    sync_warp();
     if (used_ == 0) {
       return;
     }
     Command command{.amount = static_cast<uint64_t>(used_)};
     if (kIsWriting) {
-      command.local_offset = pipe_->staging + offset_;
-      command.remote_offset = pipe_->their_ring + offset_;
       command.size = command.amount * channel.stream().slot_bytes;
+      const size_t offset = next_ - command.size - ring();
+      command.local_offset = pipe_->staging + offset;
+      command.remote_offset = pipe_->their_ring + offset;
     }
     deliver(channel.stream().job, signals(), command, channel.index() * Layout::kChannelStride);
     channel.note_progress();
@@ -66,10 +63,13 @@ class Slots {
   static constexpr bool kIsWriting = kDirection == Direction::writing;
 
   EP_DEVICE const Signals& signals() const { return kIsWriting ? pipe_->writing : pipe_->reading; }
+  EP_DEVICE std::byte* ring() const {
+    const Link& link = signals().link;
+    return kIsWriting ? place_for(link, pipe_->their_ring, pipe_->staging) : link.ours + pipe_->ring;
+  }
 
   const PipeEnds* pipe_;
   std::byte* next_ = nullptr;
-  size_t offset_ = 0;
   int left_ = 0;
   int used_ = 0;
 };
@@ -111,13 +111,18 @@ EP_DEVICE void move_rows(Channel& channel, Slots<kDirection> slots, Cursor& curs
       ++cursor.next;
     }
   }
+  channel.mover().finish();
   slots.flush(channel);
 }
 
 /// Moves the rows of all sources in other lanes between the caller's arrays and their pipes: `move(slot,
-/// row)`.
+/// row)`. If the arrays are lent, the peers do that.
 template <Direction kDirection, typename Move>
 EP_DEVICE void move_rows_of_other_lanes(Channel& channel, const Move& move) {
+  if (is_lending(channel.stream())) {
+    await_returns(channel);
+    return;
+  }
   const Context& context = channel.context();
   for (int first = 0; first < context.ranks && context.lanes > 1; first += kWarp) {
     const int source = first + lane_index();

@@ -65,6 +65,16 @@ struct Vectors {
     }
   }
 
+  /// From shared memory that holds only this piece.
+  EP_DEVICE void load_staged(const std::byte* piece) {
+    EP_UNROLL
+    for (int index = 0; index < kCount; ++index) {
+      if (offset(index) < end) {
+        values[index] = *reinterpret_cast<const Vector*>(piece + (offset(index) - first));
+      }
+    }
+  }
+
   EP_DEVICE void store(std::byte* row) const {
     EP_UNROLL
     for (int index = 0; index < kCount; ++index) {
@@ -103,30 +113,56 @@ EP_DEVICE std::array<float, 8> widen(const Vector& vector) {
           as_float(vector.w << 16),  as_float(vector.w & high)};
 }
 
-/// The weighted sum of up to kSumBytes of the rows, from the byte `first` on: in float32, in their order, and
-/// rounded once.
-EP_DEVICE void sum_piece(const RowList& rows, int first, int bytes, std::byte* out) {
-  constexpr int count = kSumBytes / kWarpBytes;
-  std::array<std::array<float, 8>, count> totals{};
-  Vectors<count> piece{first, bytes};
-  for (const RowList::Entry& entry : rows) {
-    piece.load(entry.row);
+constexpr int kSumVectors = kSumBytes / kWarpBytes;
+using SumPiece = Vectors<kSumVectors>;
+
+/// This lane's part of a weighted sum: in float32, in the order of the rows, and rounded once.
+class Sums {
+ public:
+  EP_DEVICE void add(const SumPiece& piece, float weight) {
     EP_UNROLL
-    for (int index = 0; index < count; ++index) {
+    for (int index = 0; index < kSumVectors; ++index) {
       const std::array<float, 8> values = widen(piece.values[index]);
       EP_UNROLL
       for (int channel = 0; channel < 8; ++channel) {
-        totals[index][channel] = fmaf(entry.weight, values[channel], totals[index][channel]);
+        totals_[index][channel] = fmaf(weight, values[channel], totals_[index][channel]);
       }
     }
   }
-  EP_UNROLL
-  for (int index = 0; index < count; ++index) {
-    const std::array<float, 8>& total = totals[index];
-    piece.values[index] = {to_bf16_pair(total[0], total[1]), to_bf16_pair(total[2], total[3]),
-                           to_bf16_pair(total[4], total[5]), to_bf16_pair(total[6], total[7])};
+
+  /// In the place of `piece`, in the row `out`.
+  EP_DEVICE void store(SumPiece piece, std::byte* out) const {
+    EP_UNROLL
+    for (int index = 0; index < kSumVectors; ++index) {
+      const std::array<float, 8>& total = totals_[index];
+      piece.values[index] = {to_bf16_pair(total[0], total[1]), to_bf16_pair(total[2], total[3]),
+                             to_bf16_pair(total[4], total[5]), to_bf16_pair(total[6], total[7])};
+    }
+    piece.store(out);
   }
-  piece.store(out);
+
+ private:
+  std::array<std::array<float, 8>, kSumVectors> totals_{};
+};
+
+/// Sums up to kSumBytes of the rows, from the byte `first` on. It loads two at a time, as they may be a
+/// peer's.
+EP_DEVICE void sum_piece(const RowList& rows, int first, int bytes, std::byte* out) {
+  Sums sums;
+  SumPiece piece{first, bytes};
+  SumPiece second{first, bytes};
+  for (const RowList::Entry* entry = rows.begin(); entry != rows.end(); ++entry) {
+    const bool has_second = entry + 1 != rows.end();
+    piece.load(entry->row);
+    if (has_second) {
+      second.load(entry[1].row);
+    }
+    sums.add(piece, entry->weight);
+    if (has_second) {
+      sums.add(second, (++entry)->weight);
+    }
+  }
+  sums.store(piece, out);
 }
 
 }  // namespace wheelhouse::ep::cuda::device

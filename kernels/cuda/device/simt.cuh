@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <cuda/atomic>
+#include <type_traits>
 
 // All that the kernels know of the GPU. The tests' emulator has a file of this name and these functions too.
 
@@ -69,6 +70,75 @@ EP_DEVICE Vector load_vector(const std::byte* address) {
 }
 EP_DEVICE void store_vector(std::byte* address, Vector value) {
   __stcg(reinterpret_cast<Vector*>(address), value);
+}
+
+template <typename Value>
+EP_DEVICE Value load_value(const Value* address) {
+  return __ldcg(address);
+}
+template <typename Value>
+EP_DEVICE void store_value(Value* address, std::type_identity_t<Value> value) {
+  __stcg(address, value);
+}
+
+// Bulk copies between global memory and the block's `bulk_memory`, in multiples of 16 bytes. They run beside
+// the thread that starts them, and before 9.0 there is no such memory.
+
+#if __CUDA_ARCH__ >= 900
+#define EP_BULK_PTX(...) asm volatile(__VA_ARGS__)
+#else
+#define EP_BULK_PTX(...)
+#endif
+
+EP_DEVICE std::byte* bulk_memory() {
+  extern __shared__ __align__(128) std::byte memory[];
+  return memory;
+}
+EP_DEVICE int bulk_bytes() {
+  int bytes = 0;
+  EP_BULK_PTX("mov.u32 %0, %%dynamic_smem_size;" : "=r"(bytes));
+  return bytes;
+}
+EP_DEVICE uint32_t shared_address(const void* pointer) { return __cvta_generic_to_shared(pointer); }
+/// Orders the thread's ordinary accesses, and those that it has acquired, with its bulk copies.
+EP_DEVICE void fence_bulk() { EP_BULK_PTX("fence.proxy.async;" :: : "memory"); }
+
+/// Makes a word of shared memory a barrier, which counts one load at a time.
+EP_DEVICE void bulk_prepare(uint64_t* barrier) {
+  EP_BULK_PTX("mbarrier.init.shared::cta.b64 [%0], 1;" ::"r"(shared_address(barrier)) : "memory");
+}
+EP_DEVICE void bulk_load(std::byte* to, const std::byte* from, int bytes, uint64_t* barrier) {
+  fence_bulk();
+  EP_BULK_PTX("mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], %1;" ::"r"(shared_address(barrier)),
+              "r"(bytes) : "memory");
+  EP_BULK_PTX("cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1], %2, [%3];" ::"r"(
+                  shared_address(to)),
+              "l"(__cvta_generic_to_global(from)), "r"(bytes), "r"(shared_address(barrier)) : "memory");
+}
+/// Any thread may wait. `is_odd` says how many loads the barrier had counted before this one.
+EP_DEVICE void bulk_await_load(uint64_t* barrier, bool is_odd) {
+  int has_landed = 1;
+  do {
+    EP_BULK_PTX("{ .reg .pred p; mbarrier.try_wait.parity.shared::cta.b64 p, [%1], %2; selp.b32 %0, 1, 0, p; }"
+                : "=r"(has_landed) : "r"(shared_address(barrier)), "r"(int{is_odd}) : "memory");
+  } while (has_landed == 0);
+}
+EP_DEVICE void bulk_store(std::byte* to, const std::byte* from, int bytes) {
+  EP_BULK_PTX(
+      "cp.async.bulk.global.shared::cta.bulk_group [%0], [%1], %2;" ::"l"(__cvta_generic_to_global(to)),
+      "r"(shared_address(from)), "r"(bytes) : "memory");
+}
+/// Makes a batch of the thread's stores since the last one.
+EP_DEVICE void bulk_commit() { EP_BULK_PTX("cp.async.bulk.commit_group;" :: : "memory"); }
+/// Until all batches but the last kLeft have read their shared memory.
+template <int kLeft>
+EP_DEVICE void bulk_await_reads() {
+  EP_BULK_PTX("cp.async.bulk.wait_group.read %0;" ::"n"(kLeft) : "memory");
+}
+/// Until all batches are written, and count as the thread's own stores.
+EP_DEVICE void bulk_await_stores() {
+  EP_BULK_PTX("cp.async.bulk.wait_group 0;" :: : "memory");
+  fence_bulk();
 }
 
 /// Belongs in every spin.

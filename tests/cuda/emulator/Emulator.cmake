@@ -1,7 +1,7 @@
 find_package(Boost REQUIRED COMPONENTS context)
 find_package(CUDAToolkit QUIET)
 
-add_library(cuda_emulator STATIC
+add_library(cuda_emulator STATIC "${CMAKE_CURRENT_LIST_DIR}/bulk_engine.cpp"
   "${CMAKE_CURRENT_LIST_DIR}/machine.cpp" "${CMAKE_CURRENT_LIST_DIR}/runtime.cpp" "${CMAKE_CURRENT_LIST_DIR}/scheduler.cpp")
 target_include_directories(cuda_emulator PUBLIC "${CMAKE_CURRENT_LIST_DIR}/../..")
 target_link_libraries(cuda_emulator PUBLIC wheelhouse_kernels Boost::context)

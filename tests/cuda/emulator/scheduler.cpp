@@ -4,6 +4,7 @@
 #include <list>
 #include <map>
 #include <numeric>
+#include <optional>
 #include <random>
 #include <set>
 #include <thread>
@@ -48,6 +49,8 @@ struct ThreadBlock {
   std::vector<Warp> warps;
   int at_barrier = 0;
   std::map<const void*, std::vector<uint8_t>> shared;
+  /// Made when the kernel first asks for it.
+  std::optional<BulkEngine> bulk;
 
   int device() const { return kernel->launch.device; }
   bool all_warps(const std::function<bool(const Warp&)>& test) const {
@@ -169,6 +172,10 @@ void Scheduler::State::retire_blocks() {
       failures.emplace(block.device(), "deadlock at a barrier" + block.describe());
       return false;
     }
+    if (block.bulk && !block.bulk->is_idle()) {
+      failures.emplace(block.device(), "a block has ended before its bulk copies");
+      return false;
+    }
     for (Warp& each : block.warps) {
       std::ranges::move(each.fibers, std::back_inserter(spare_fibers));
     }
@@ -270,6 +277,26 @@ int block_count() { return current->warp->block->kernel->launch.grid.blocks; }
 
 void* shared_memory(const void* key, size_t size) {
   return current->warp->block->shared.try_emplace(key, size, kPoison).first->second.data();
+}
+
+BulkEngine& bulk_engine() {
+  ThreadBlock& block = *current->warp->block;
+  if (!block.bulk) {
+    block.bulk.emplace(current->behaviour.has_bulk_copies ? block.warps.size() * kBulkBytesPerWarp : 0);
+  }
+  return *block.bulk;
+}
+
+void count_read(size_t bytes) {
+  if (Traffic* traffic = current->behaviour.traffic) {
+    traffic->read += bytes;
+  }
+}
+
+void count_written(size_t bytes) {
+  if (Traffic* traffic = current->behaviour.traffic) {
+    traffic->written += bytes;
+  }
 }
 
 void meet_block(const Site& site) {

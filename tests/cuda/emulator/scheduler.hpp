@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <chrono>
 #include <functional>
 #include <memory>
@@ -11,6 +12,13 @@ namespace wheelhouse::ep::cuda::emulator {
 
 constexpr int kPoison = 0xA5;
 
+/// The bytes that all devices' kernels have moved: rows, their scales and weights, the ids that they write,
+/// and signals. Polls and reads of the routing are left out.
+struct Traffic {
+  std::atomic<size_t> read = 0;
+  std::atomic<size_t> written = 0;
+};
+
 struct Behaviour {
   uint64_t seed = 0;
   int multiprocessors = 3;
@@ -18,6 +26,9 @@ struct Behaviour {
   int resident_blocks = 64;
   /// How long all threads may spin with nothing happening.
   std::chrono::milliseconds patience = std::chrono::seconds(60);
+  /// As from 9.0 on.
+  bool has_bulk_copies = true;
+  Traffic* traffic = nullptr;
 };
 
 struct Launch {

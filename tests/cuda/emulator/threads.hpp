@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <source_location>
 
+#include "cuda/emulator/bulk_engine.hpp"
 #include "cuda/kernels.hpp"
 
 // What an emulated thread can ask of the scheduler.
@@ -25,6 +26,9 @@ int block_index();
 int block_count();
 /// Poisoned at first.
 void* shared_memory(const void* key, size_t size);
+BulkEngine& bulk_engine();
+void count_read(size_t bytes);
+void count_written(size_t bytes);
 
 void meet_block(const Site& site);
 /// Valid until this lane's next meeting.

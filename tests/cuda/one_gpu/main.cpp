@@ -53,8 +53,7 @@ int run(const std::vector<std::string>& words) {
     Ranks ranks(number(1), kLargestGroup);
     // All ranks' blocks must be resident together, and a block may take a whole multiprocessor.
     ranks.sms = open_runtime(0)->multiprocessors() / ranks.options.ranks - 1;
-    const size_t arena =
-        (3 * ranks.options.ranks + 3) * sizeof(Bf16) * load.tokens * load.hidden + kSmallArena;
+    const size_t arena = (ranks.options.ranks + 3) * sizeof(Bf16) * load.tokens * load.hidden + kSmallArena;
     const Seconds seconds = measure(ranks, [&](int /*rank*/) { return open_real_workbench(arena); }, load);
     std::cout << seconds.dispatch << " " << seconds.combine << " " << seconds.copy << " " << seconds.bytes
               << "\n";

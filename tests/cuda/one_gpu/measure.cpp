@@ -40,8 +40,10 @@ Seconds measure(Ranks ranks, const OpenWorkbench& open, const Load& load) {
   const Topology topology(ranks.options.ranks, ranks.options.nvl_group_size);
   ranks.options.low_latency_mode = false;
   ranks.options.rdma_bytes = 0;
-  ranks.options.nvl_bytes = nvl_size_hint(topology, load.hidden * sizeof(Bf16),
-                                          size_t{4} * ranks.sms * ranks.device.warps_per_block);
+  ranks.device.most_ring_bytes = kMostRingBytes;
+  // One result is held for the combines, while the dispatches make others.
+  ranks.options.nvl_bytes =
+      nvl_size_hint(topology, load.hidden * sizeof(Bf16), 1, size_t{2} * topology.ranks() * load.tokens);
   Seconds result;
   std::atomic<size_t> all_bytes = 0;
 

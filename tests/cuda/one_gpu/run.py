@@ -6,6 +6,7 @@ import re
 import shutil
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 FOLDER = Path(__file__).resolve().parent
@@ -15,17 +16,29 @@ TOPOLOGIES = [(1, 1), (2, 1), (2, 2), (4, 2), (8, 4), (8, 8), (16, 4)]
 LOAD = (4096, 7168, 256, 8)
 # Ranks wait for each other's kernels, so no two of their streams may share a hardware queue.
 ENVIRONMENT = os.environ | {"CUDA_DEVICE_MAX_CONNECTIONS": "32", "CUDA_MODULE_LOADING": "EAGER"}
+DEADLINE = time.monotonic() + 570
+LONGEST_STEP = 90
 
 
-def run(*command, timeout=180):
-    return subprocess.run(
-        list(map(str, command)),
-        env=ENVIRONMENT,
-        stdout=subprocess.PIPE,
-        text=True,
-        timeout=timeout,
-        check=False,
-    )
+class OutOfTime(Exception):
+    pass
+
+
+def run(*command):
+    seconds = min(LONGEST_STEP, DEADLINE - time.monotonic())
+    try:
+        return subprocess.run(
+            list(map(str, command)),
+            env=ENVIRONMENT,
+            stdout=subprocess.PIPE,
+            text=True,
+            timeout=seconds,
+            check=False,
+        )
+    except subprocess.TimeoutExpired:
+        if seconds < LONGEST_STEP:
+            raise OutOfTime(" ".join(map(str, command))) from None
+        raise
 
 
 def build(folder, build_type):
@@ -56,9 +69,14 @@ def check(program):
         for ranks, size in TOPOLOGIES
     ]
     results.append(passes("2 processes over CUDA IPC", program, "processes"))
+    return all(results)
+
+
+def sanitize(program):
     if not shutil.which("compute-sanitizer"):
         print("skipped: compute-sanitizer is not on PATH")
-        return all(results)
+        return True
+    results = []
     # It may run one kernel of a process at a time, which ranks that are threads would not survive.
     for tool in ["memcheck", "racecheck", "synccheck"]:
         sanitizer = [
@@ -88,7 +106,7 @@ def measure(program, ranks):
     print(f"{ranks} ranks receive {size / 1e6:.0f} MB, which a copy moves at {size / copy / 1e9:.0f} GB/s")
     for name, ours, theirs in zip(["dispatch", "combine"], [dispatch, combine], in_torch, strict=True):
         print(
-            f"  {name}: {ours * 1e3:.2f} ms; {copy / ours:.0%} of the copy's bandwidth (target: 80%); "
+            f"  {name}: {ours * 1e3:.2f} ms; {copy / ours:.0%} of the copy's bandwidth (target: 90%); "
             f"{theirs / ours:.1f} times as fast as torch (target: 3)"
         )
 
@@ -107,11 +125,15 @@ def main():
         print(f"built {program}\nskipped: {gpu.stdout.strip()}")
         return 0
     print(gpu.stdout.strip(), flush=True)
-    if not check(program):
+    try:
+        if not check(program):
+            return 1
+        for ranks in [2, 4, 8]:
+            measure(program, ranks)
+        return 0 if sanitize(program) else 1
+    except OutOfTime as step:
+        print(f"FAILED: ten minutes left no time for {step}, or for the steps after it")
         return 1
-    for ranks in [2, 4, 8]:
-        measure(program, ranks)
-    return 0
 
 
 if __name__ == "__main__":

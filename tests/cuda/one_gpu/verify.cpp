@@ -23,8 +23,18 @@ void verify_rank(StagedBuffer& buffer, const std::function<void()>& meet) {
 }
 
 void verify(Ranks ranks, const OpenWorkbench& open) {
-  ranks.options.enable_shrink = true;
   ranks.options.open_fabric = open_memory_transport;
+  ranks.run(open, [](StagedBuffer& buffer, const std::function<void()>& meet) {
+    check_graph_replay(buffer, meet, 2);
+    // Long rows, of which every other rank's take the rings.
+    const int rank = buffer.mesh().rank();
+    const Block whole_pool =
+        rank % 2 == 0 ? nullptr
+                      : buffer.on_device().allocate_shared(buffer.mesh().layout().shared_pool().size);
+    check_high_throughput(buffer, uneven_batch(1, buffer.mesh().topology().ranks(), 4, 7168));
+  });
+  // Now a combine's rows are copied.
+  ranks.options.enable_shrink = true;
   ranks.run(open, verify_rank);
 }
 

@@ -12,6 +12,7 @@ import torch
 import torch.distributed as dist
 from deep_ep import Buffer
 from deep_ep.selftest import own_gpu
+from emulated import in_place_checks
 from emulated.torch_cuda_double import DEFAULT_STREAM, RECORDED, TRAPPED, Stream
 from job import (
     EXPERTS,
@@ -182,6 +183,7 @@ def a_trap_in_a_graph_names_the_rank():
 
 run_checks(
     *on_each_rank.CHECKS,
+    *in_place_checks.CHECKS,
     the_allocator_is_informed,
     a_call_waits_for_masks_and_hooks_on_other_streams,
     each_rank_finds_its_gpu,

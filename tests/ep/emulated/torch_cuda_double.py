@@ -42,6 +42,7 @@ class Stream:
         self.cuda_stream = EMULATOR.create_emulated_stream()
         self.address = ctypes.c_void_p(self.cuda_stream)
         self.awaited = set()
+        self.is_busy = False
 
     def is_capturing(self):
         require_sound()
@@ -53,7 +54,20 @@ class Stream:
         wait_for(self.address)
 
     def record_event(self):
-        return SimpleNamespace(stream=self, is_captured=self.is_capturing())
+        return SimpleNamespace(stream=self, is_captured=self.is_capturing(), query=self.query)
+
+    def query(self):
+        if Graph.capturing is not None:
+            Graph.capturing.invalidate("operation not permitted when stream is capturing")
+        self.synchronize()
+        return not self.is_busy
+
+    @contextlib.contextmanager
+    def kept_busy(self):
+        """As with a long kernel of the caller's."""
+        self.is_busy = True
+        yield
+        self.is_busy = False
 
     def wait_event(self, event):
         if event.stream is not self:
@@ -205,6 +219,7 @@ vars(torch.cuda).update(
     stream=on_stream,
     device=on_device,
     current_stream=lambda device=None: CURRENT.stream,
+    default_stream=lambda: DEFAULT_STREAM,
     current_device=lambda: 0,
     is_initialized=lambda: True,
     is_current_stream_capturing=lambda: CURRENT.stream.is_capturing(),

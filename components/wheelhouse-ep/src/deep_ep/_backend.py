@@ -88,6 +88,14 @@ class Backend:
     def empty(self, dtype: torch.dtype, *shape: int) -> Tensor:
         raise NotImplementedError
 
+    def empty_shared(self, rows: int, hidden: int) -> Tensor:
+        """Of bf16, and if possible where a combine's peers read it in place."""
+        return self.empty(torch.bfloat16, rows, hidden)
+
+    def next_combine_buffer(self, sizes: tuple[int, int, int], shape: tuple[int, int, int]) -> Tensor:
+        """For a low-latency combine with these most tokens, hidden size and experts."""
+        return self.empty(torch.bfloat16, *shape)
+
     def await_experts(self, is_finished: Callable[[], Tensor], signals: str) -> None:
         """Whatever the caller does next comes after the experts have finished, or it is an error."""
         raise NotImplementedError

@@ -1,15 +1,17 @@
-"""The CUDA back end's streams and memory, which are torch's."""
+"""The CUDA back end's streams and memory, which are torch's but for the shared pool."""
 
 import os
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from math import prod
 
 import torch
 from torch import Tensor
 from wheelhouse_ep import _native
 
 from deep_ep._backend import AllGather, Backend, Hook, Schedule
-from deep_ep._settings import proxy_count, uses_gpu_direct
+from deep_ep._pooled_results import PooledResults
+from deep_ep._settings import keeps_results_in_place, proxy_count, uses_gpu_direct
 from deep_ep.utils import EventHandle, EventOverlap
 
 
@@ -25,8 +27,10 @@ class CudaBackend(Backend):
     def __init__(self, options: _native.Options, all_gather: AllGather, device: torch.device) -> None:
         self.device = device
         self._process = os.getpid()
+        self._is_in_place = keeps_results_in_place()
         with torch.cuda.device(device):
             self._comm_stream = torch.cuda.Stream(priority=-1)
+            self._pooled = PooledResults(_is_capturing)
             gpu = torch.cuda.current_device()
             self.runtime = _native.CudaBuffer(options, gpu, proxy_count(), uses_gpu_direct(), all_gather)
         # Of the last call, and of the last collective one, where its receiving half may have run since.
@@ -46,8 +50,37 @@ class CudaBackend(Backend):
         return handle
 
     def result(self, memory: _native.Memory, dtype: torch.dtype, *shape: int) -> Tensor:
+        whole = memory.tensor
+        if whole is None:
+            self._pooled.hold(memory)
+            whole = self._bytes_of(memory, prod(shape) * dtype.itemsize)
+        return self._as(whole, dtype, shape)
+
+    def _bytes_of(self, memory: _native.Memory, size: int) -> Tensor:
+        return memory.as_integers((max(size, 16),), 1, self.device.index)
+
+    def _as(self, whole: Tensor, dtype: torch.dtype, shape: tuple[int, ...]) -> Tensor:
         # No view, which autograd would not let a custom function's caller change in place.
-        return torch.empty(0, dtype=dtype, device=self.device).set_(memory.tensor.untyped_storage(), 0, shape)
+        return torch.empty(0, dtype=dtype, device=self.device).set_(whole.untyped_storage(), 0, shape)
+
+    def empty_shared(self, rows: int, hidden: int) -> Tensor:
+        with self.naming_faults():
+            self._pooled.note_stream(torch.cuda.current_stream())
+            is_allowed = not self.is_capturing() and self._may_use_pool()
+            memory = (
+                self.runtime.allocate_shared(rows * hidden * torch.bfloat16.itemsize) if is_allowed else None
+            )
+        if memory is None:
+            return super().empty_shared(rows, hidden)
+        return self.result(memory, torch.bfloat16, rows, hidden)
+
+    def next_combine_buffer(self, sizes: tuple[int, int, int], shape: tuple[int, int, int]) -> Tensor:
+        # As a call, so that the caller's stream waits for the last combine that used the buffer.
+        with self.call(Schedule(on_callers_stream=True, is_collective=False)):
+            memory = self.runtime.next_combine_buffer(sizes) if self._may_use_pool() else None
+        if memory is None:
+            return super().next_combine_buffer(sizes, shape)
+        return self._as(self._bytes_of(memory, prod(shape) * torch.bfloat16.itemsize), torch.bfloat16, shape)
 
     def empty(self, dtype: torch.dtype, *shape: int) -> Tensor:
         if self._allocating_stream is None:
@@ -70,7 +103,7 @@ class CudaBackend(Backend):
             self._begin(schedule, callers, stream)
             overlap = EventOverlap()
             try:
-                self.runtime.place(stream.cuda_stream, schedule.num_sms, self._allocate)
+                self.runtime.place(stream.cuda_stream, schedule.num_sms, self._allocate, self._may_use_pool)
                 yield overlap
                 if schedule.async_finish:
                     overlap.event = EventHandle(stream)
@@ -103,6 +136,10 @@ class CudaBackend(Backend):
             self._receive(self.runtime.receive_due)
         if schedule.feeds_experts:
             self._experts_stream = callers
+        self._pooled.note_stream(callers)
+        self._pooled.note_stream(stream)
+        # The sooner that a dropped result is noticed, the less work its memory has to wait for.
+        self._pooled.sweep()
         handle = schedule.previous_event.event if schedule.previous_event else None
         previous = handle.recorded if handle else None
         if previous is not None:
@@ -144,6 +181,10 @@ class CudaBackend(Backend):
     def _allocate(self, size: int) -> Tensor:
         # An empty tensor would have no address.
         return self.empty(torch.uint8, max(size, 16))
+
+    def _may_use_pool(self) -> bool:
+        self._pooled.sweep()
+        return self._is_in_place
 
     def hook(self, receipt: int) -> Hook:
         def receive() -> None:
@@ -191,5 +232,6 @@ class CudaBackend(Backend):
                 stack.enter_context(torch.cuda.device(self.device))
                 torch.cuda.synchronize()
             finally:
-                self.runtime.place(self._comm_stream.cuda_stream, 1, self._allocate)
+                self.runtime.place(self._comm_stream.cuda_stream, 1, self._allocate, self._may_use_pool)
+                self._pooled.clear()
                 self.runtime.destroy()

@@ -152,6 +152,12 @@ class HighThroughput(BufferBase):
             event,
         )
 
+    def get_combine_buffer(self, handle: DispatchHandle, hidden: int) -> Tensor:
+        """A new, uninitialised `x` for `combine`. If there is room, the peers read it where it lies."""
+        if hidden < 1:
+            raise ValueError(f"hidden must be positive, not {hidden}")
+        return self._backend.empty_shared(routes_of(handle).rows, hidden)
+
     def combine(
         self,
         x: Tensor,

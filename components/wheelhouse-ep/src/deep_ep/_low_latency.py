@@ -220,8 +220,10 @@ class LowLatency(BufferBase):
         return out, event, hook
 
     def get_next_low_latency_combine_buffer(self, handle: LowLatencyHandle) -> Tensor:
-        """What the next call reads if it is a combine with `zero_copy`. It saves no copy here."""
-        self._next_combine_buffer = self._backend.empty(torch.bfloat16, *self._shape_of(handle))
+        """What the next call reads if it is a combine with `zero_copy`. It serves only that call, and on a
+        GPU it is read where it lies, until the call's hook has run."""
+        shape = self._shape_of(handle)
+        self._next_combine_buffer = self._backend.next_combine_buffer(handle[2:], shape)
         return self._next_combine_buffer
 
     def clean_low_latency_buffer(

@@ -56,6 +56,18 @@ def graph_tokens() -> int:
     return _positive_integer("GRAPH_TOKENS", 1024)
 
 
+def result_rows_or_default(result_rows: int | None) -> int:
+    if result_rows is None:
+        return _positive_integer("RESULT_ROWS", 0) if os.environ.get(PREFIX + "RESULT_ROWS") else 0
+    if not 0 <= result_rows < 2**31:
+        raise ValueError(f"result_rows must be from 0 to {2**31 - 1}, not {result_rows}")
+    return result_rows
+
+
+def keeps_results_in_place() -> bool:
+    return _switch("IN_PLACE", "1")
+
+
 def uses_gpu_direct() -> bool:
     return _switch("GPU_DIRECT", "1")
 

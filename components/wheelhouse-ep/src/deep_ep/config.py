@@ -4,7 +4,7 @@ from dataclasses import astuple, dataclass
 
 from wheelhouse_ep import _native
 
-from deep_ep._settings import group_size_or_default
+from deep_ep._settings import group_size_or_default, result_rows_or_default
 
 
 @dataclass(frozen=True)
@@ -25,14 +25,24 @@ class Config:
             raise ValueError(f"the numbers of tokens must be positive: {self}")
 
     def get_nvl_buffer_size_hint(
-        self, hidden_bytes: int, num_ranks: int, nvl_group_size: int | None = None
+        self,
+        hidden_bytes: int,
+        num_ranks: int,
+        nvl_group_size: int | None = None,
+        result_rows: int | None = None,
     ) -> int:
-        """A good `num_nvl_bytes`. Pass the same `nvl_group_size` as to `Buffer`."""
+        """A good `num_nvl_bytes`. Pass the same `nvl_group_size` as to `Buffer`.
+
+        On a GPU, `result_rows` makes room for that many rows to be written and read in place. Its default is
+        $WHEELHOUSE_EP_RESULT_ROWS, else 0.
+        """
         lanes = group_size_or_default(nvl_group_size)
         # There is a pipe for each source rank, so with more groups each has less to carry.
         groups = max(1, num_ranks // max(lanes, 1))
         rows = self.num_max_nvl_chunked_recv_tokens * max(1, self.num_sms // (2 * groups))
-        return _native.nvl_size_hint(num_ranks, lanes, hidden_bytes, rows)
+        return _native.nvl_size_hint(
+            num_ranks, lanes, hidden_bytes, rows, result_rows_or_default(result_rows)
+        )
 
     def get_rdma_buffer_size_hint(
         self, hidden_bytes: int, num_ranks: int, nvl_group_size: int | None = None

@@ -59,6 +59,7 @@ inline uint64_t load_acquire(const uint64_t* word) {
 inline uint64_t load_relaxed(const uint64_t* word) { return load_acquire(word); }
 inline void store_release(uint64_t* word, uint64_t value) {  // NOLINT(readability-non-const-parameter)
   std::atomic_ref(*word).store(value, std::memory_order_release);
+  emulator::count_written(sizeof(value));
   emulator::note_progress();
   emulator::maybe_yield();
 }
@@ -77,8 +78,48 @@ inline uint64_t compare_and_swap(uint64_t* word, uint64_t expected, uint64_t val
   return old;
 }
 
-inline Vector load_vector(const std::byte* address) { return *reinterpret_cast<const Vector*>(address); }
-inline void store_vector(std::byte* address, Vector value) { *reinterpret_cast<Vector*>(address) = value; }
+template <typename Value>
+Value load_value(const Value* address) {
+  emulator::count_read(sizeof(Value));
+  return *address;
+}
+template <typename Value>
+void store_value(Value* address, std::type_identity_t<Value> value) {
+  emulator::count_written(sizeof(Value));
+  *address = value;
+}
+inline Vector load_vector(const std::byte* address) {
+  return load_value(reinterpret_cast<const Vector*>(address));
+}
+inline void store_vector(std::byte* address, Vector value) {
+  store_value(reinterpret_cast<Vector*>(address), value);
+}
+
+inline std::byte* bulk_memory() { return emulator::bulk_engine().memory(); }
+inline int bulk_bytes() { return emulator::bulk_engine().bytes(); }
+inline void bulk_prepare(const uint64_t* barrier) { emulator::bulk_engine().prepare(barrier); }
+inline void bulk_load(std::byte* to, const std::byte* from, int bytes, const uint64_t* barrier) {
+  emulator::count_read(bytes);
+  emulator::bulk_engine().load(to, from, bytes, barrier);
+}
+inline void bulk_await_load(const uint64_t* barrier, bool is_odd, Site site = Site::current()) {
+  while (!emulator::bulk_engine().try_await_load(barrier, is_odd)) {
+    relax(site);
+  }
+}
+inline void bulk_store(std::byte* to, const std::byte* from, int bytes) {
+  emulator::count_written(bytes);
+  emulator::bulk_engine().store(thread_index(), to, from, bytes);
+}
+inline void bulk_commit() { emulator::bulk_engine().commit(thread_index()); }
+template <int kLeft>
+void bulk_await_reads() {
+  emulator::bulk_engine().await_reads(thread_index(), kLeft);
+}
+inline void bulk_await_stores() {
+  emulator::maybe_yield();
+  emulator::bulk_engine().await_stores(thread_index());
+}
 
 inline int count_bits(uint32_t bits) { return std::popcount(bits); }
 inline int lowest_bit(uint32_t bits) { return std::countr_zero(bits); }

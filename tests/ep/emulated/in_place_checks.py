@@ -1,0 +1,118 @@
+"""Results in the shared pool, as torch's tensors. An emulated GPU maps no other process, so these ranks are
+two threads of the job's first rank."""
+
+import functools
+import os
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
+from unittest import mock
+
+import torch
+from deep_ep import Buffer, Config
+from emulated.torch_cuda_double import Stream
+from job import EXPERTS, HIDDEN, MOST, RANK, assert_weighted, batch, dispatch, raises
+
+# By seed and rank.
+BATCHES = [[batch(0, seed=seed), batch(2, seed=seed)] for seed in range(16)]
+
+
+def rows_for(rank):
+    return torch.cat([x[(ids // (EXPERTS // 2) == rank).any(1)] for x, ids, _ in BATCHES[0]])
+
+
+def on_two_ranks(check):
+    barrier, board = threading.Barrier(2, timeout=120), [None, None]
+
+    def run(rank):
+        def allgather(ours):
+            board[rank] = ours
+            barrier.wait()
+            everyone = list(board)
+            barrier.wait()
+            return everyone
+
+        size = Config().get_nvl_buffer_size_hint(2 * HIDDEN, 2, result_rows=6 * MOST)
+        comm = SimpleNamespace(Get_rank=lambda: rank, Get_size=lambda: 2, allgather=allgather)
+        buffer = Buffer(None, size, comm=comm)
+        afterwards = check(buffer, [each[rank] for each in BATCHES])
+        # Destroying waits for the device, which both ranks share.
+        barrier.wait()
+        buffer.destroy()
+        if afterwards:
+            afterwards()
+
+    @functools.wraps(check)
+    def run_both():
+        with ThreadPoolExecutor(2) as pool:
+            list(pool.map(run, range(2 if RANK == 0 else 0)))
+
+    return run_both
+
+
+def lies_in(buffer, tensor, use_rdma_buffer=False):
+    whole = buffer.get_local_buffer_tensor(torch.int8, use_rdma_buffer=use_rdma_buffer)
+    return 0 <= tensor.data_ptr() - whole.data_ptr() < len(whole)
+
+
+@on_two_ranks
+def a_result_in_the_pool_is_kept_while_any_view_of_it_is(buffer, batches):
+    first = dispatch(buffer, *batches[0])[0][1:]
+    later = [dispatch(buffer, *each)[0] for each in batches[1:]]
+    assert (lies_in(buffer, first), lies_in(buffer, later[-1])) == (True, False)
+    del later
+    assert lies_in(buffer, dispatch(buffer, *batches[1])[0])
+    return lambda: torch.testing.assert_close(first, rows_for(buffer.rank)[1:], rtol=0, atol=0)
+
+
+@on_two_ranks
+def a_dropped_result_waits_for_the_streams_that_may_still_read_it(buffer, batches):
+    other = Stream()
+    with torch.cuda.stream(other):
+        address = dispatch(buffer, *batches[0])[0].data_ptr()
+    with other.kept_busy():
+        assert dispatch(buffer, *batches[0])[0].data_ptr() != address
+    assert dispatch(buffer, *batches[0])[0].data_ptr() == address
+
+
+@on_two_ranks
+def a_combine_buffer_gives_the_bits_of_any_other_tensor(buffer, batches):
+    rows, _, _, _, handle, _ = dispatch(buffer, *batches[0])
+    outputs = buffer.get_combine_buffer(handle, HIDDEN)
+    assert lies_in(buffer, torch.mul(rows, buffer.rank + 1, out=outputs))
+    assert torch.equal(buffer.combine(outputs, handle)[0], buffer.combine(outputs.clone(), handle)[0])
+    raises(ValueError, "hidden must be positive", lambda: buffer.get_combine_buffer(handle, 0))
+
+
+@mock.patch.dict(os.environ, WHEELHOUSE_EP_IN_PLACE="0")
+@on_two_ranks
+def a_variable_keeps_results_out_of_the_pool(buffer, batches):
+    rows = dispatch(buffer, *batches[0])[0]
+    assert not lies_in(buffer, rows)
+    assert torch.equal(rows, rows_for(buffer.rank))
+
+
+def a_graph_replays_a_zero_copy_combine_from_the_rdma_buffer():
+    alone = SimpleNamespace(Get_rank=lambda: 0, Get_size=lambda: 1, allgather=lambda ours: [ours])
+    size = Buffer.get_low_latency_rdma_size_hint(MOST, HIDDEN, 1, EXPERTS)
+    buffer = Buffer(None, 0, size, low_latency_mode=True, comm=alone)
+    inputs, graph = batch(0), torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph):
+        rows, _, handle, _, _ = buffer.low_latency_dispatch(*inputs[:2], MOST, EXPERTS, use_fp8=False)
+        outputs = buffer.get_next_low_latency_combine_buffer(handle).copy_(rows)
+        combined, _, _ = buffer.low_latency_combine(rows, *inputs[1:], handle, zero_copy=True)
+    assert lies_in(buffer, outputs, use_rdma_buffer=True)
+    for seed in [1, 2]:
+        inputs[0].copy_(batch(0, seed=seed)[0])
+        graph.replay()
+        assert_weighted(combined, *inputs)
+    buffer.destroy()
+
+
+CHECKS = [
+    a_result_in_the_pool_is_kept_while_any_view_of_it_is,
+    a_dropped_result_waits_for_the_streams_that_may_still_read_it,
+    a_combine_buffer_gives_the_bits_of_any_other_tensor,
+    a_variable_keeps_results_out_of_the_pool,
+    a_graph_replays_a_zero_copy_combine_from_the_rdma_buffer,
+]
