@@ -18,7 +18,9 @@ target_compile_features(wheelhouse_kernels PUBLIC cxx_std_20)
 target_compile_options(wheelhouse_kernels PRIVATE -ffp-contract=off)
 target_include_directories(wheelhouse_kernels PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}")
 target_link_libraries(wheelhouse_kernels PUBLIC Threads::Threads)
-set_target_properties(wheelhouse_kernels PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden)
+# A unity build takes half the time, but two files cannot then have a private name in common.
+set_target_properties(wheelhouse_kernels PROPERTIES
+  POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden UNITY_BUILD ON)
 
 if(USE_CXI)
   find_path(LIBFABRIC_INCLUDE_DIR rdma/fabric.h REQUIRED DOC "libfabric's headers; or set USE_CXI to OFF")

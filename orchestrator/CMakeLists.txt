@@ -10,6 +10,10 @@ set(source_libraries PkgConfig::git2 PkgConfig::archive PkgConfig::xml)
 set(site_libraries PkgConfig::microhttpd)
 set(maintain_libraries PkgConfig::toml)
 
+# Files are compiled a few at a time, as most of the work is the templates that they share. So two files of a layer
+# cannot have a private name in common.
+set(CMAKE_UNITY_BUILD ON)
+
 set(below "")
 foreach(layer IN LISTS layers)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS "${layer}/*.cpp")

@@ -15,6 +15,7 @@ foreach(folder IN LISTS folders)
     # Tests take far longer to optimise than to run.
     target_compile_options(${folder}_tests PRIVATE -O0)
     target_link_libraries(${folder}_tests PRIVATE wheelhouse_${folder} GTest::gmock_main fmt::fmt PkgConfig::httplib)
+    set_target_properties(${folder}_tests PROPERTIES UNITY_BUILD ON)
     wheelhouse_precompile(${folder}_tests tests <gmock/gmock.h>)
     add_test(NAME ${folder} COMMAND ${folder}_tests --gtest_brief=1)
     set_tests_properties(${folder} PROPERTIES LABELS unit)

@@ -32,6 +32,8 @@ def wheelhouse(tmp_path):
         name: value for name, value in os.environ.items() if not name.startswith(("GITHUB_", "GH_", "AWS_"))
     }
     environment["WHEELHOUSE_CACHE_DIR"] = str(tmp_path / "cache")
+    # So that no mistake in a test can lead to AWS.
+    environment["AWS_ENDPOINT_URL"] = "http://127.0.0.1:1"
     environment["RATTLER_CACHE_DIR"] = str(DOWNLOADS)
     return Program(folder, environment)
 

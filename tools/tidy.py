@@ -46,10 +46,12 @@ def compile_commands() -> dict[Path, str]:
     """CMake's, less their files, and less the precompiled headers: clang cannot read GCC's."""
     # New files enter it only when CMake looks again.
     subprocess.run(["cmake", "--build", "build", "--target", "build.ninja"], capture_output=True, check=True)
-    return {
-        Path(entry["file"]): re.sub(r" -include \S+cmake_pch\.hxx| -o .*", "", entry["command"])
-        for entry in json.loads(Path("build/compile_commands.json").read_text())
-    }
+    commands = {}
+    for entry in json.loads(Path("build/compile_commands.json").read_text()):
+        is_unity = "/Unity/" in entry["file"]
+        for name in INCLUDE.findall(Path(entry["file"]).read_text()) if is_unity else [entry["file"]]:
+            commands[Path(name)] = re.sub(r" -include \S+cmake_pch\.hxx| -o .*", "", entry["command"])
+    return commands
 
 
 def joined_text(sources: list[Path]) -> str:

@@ -16,7 +16,7 @@ namespace wheelhouse::ep {
 namespace {
 
 /// In the meeting. The first row of each of the sources that the receiver spreads follows it.
-struct Places {
+struct RowPlaces {
   uint64_t values;
   uint64_t weights;
   int64_t is_shared;
@@ -101,13 +101,13 @@ struct Job {
 };
 
 /// Also proves that the previous call is over.
-void exchange_places(Job& job, const Call& call) {
+void exchange_row_places(Job& job, const Call& call) {
   Mesh& mesh = job.mesh;
   const Topology& topology = mesh.topology();
   const std::optional<size_t> values = mesh.results().offset_of(job.input.values);
   const std::optional<size_t> weights = mesh.results().offset_of(job.input.weights);
   job.is_input_shared = values && (weights || call.topk == 0);
-  const Places ours{values.value_or(0), weights.value_or(0), job.is_input_shared ? 1 : 0};
+  const RowPlaces ours{values.value_or(0), weights.value_or(0), job.is_input_shared ? 1 : 0};
   Meeting meeting(mesh, call);
   for (int peer = 0; peer < topology.ranks(); ++peer) {
     meeting.send(peer, ours, job.routes.first_rows_of_lane(topology.lane_of(peer)));
@@ -117,8 +117,8 @@ void exchange_places(Job& job, const Call& call) {
   job.inputs.resize(topology.lanes());
   for (int lane = 0; lane < topology.lanes(); ++lane) {
     const int peer = topology.rank_at(mesh.group(), lane);
-    const auto theirs = meeting.body_from<Places>(peer);
-    const std::span first_row(meeting.counts_from<Places>(peer), topology.groups());
+    const auto theirs = meeting.body_from<RowPlaces>(peer);
+    const std::span first_row(meeting.counts_from<RowPlaces>(peer), topology.groups());
     if (peer == mesh.rank()) {
       job.inputs[lane] = {job.input.values, job.input.weights, {first_row.begin(), first_row.end()}};
     } else if (theirs.is_shared != 0 && mesh.path_to(peer) == Path::shared_memory) {
@@ -317,7 +317,7 @@ Combined combine(Mesh& mesh, const CombineInput& input, const Routes& routes) {
   require_pipe_room(mesh.layout(), mesh.has_unmapped_pair(), job.format);
   job.result = {mesh.results().allocate(routes.tokens * job.format.size(kValues)),
                 mesh.results().allocate(routes.tokens * job.format.size(kWeights))};
-  exchange_places(job, call);
+  exchange_row_places(job, call);
 
   const Topology& topology = mesh.topology();
   std::vector<Returner> returners;

@@ -19,13 +19,15 @@ namespace {
 
 constexpr int kSocketFlags = SOCK_NONBLOCK | SOCK_CLOEXEC;
 
-class Socket {
+}  // namespace
+
+class LocalSocket {
  public:
-  Socket() : Socket(socket(AF_UNIX, SOCK_STREAM | kSocketFlags, 0)) {}
-  explicit Socket(int descriptor) : descriptor_(descriptor) {}
-  Socket(const Socket&) = delete;
-  Socket& operator=(const Socket&) = delete;
-  ~Socket() {
+  LocalSocket() : LocalSocket(socket(AF_UNIX, SOCK_STREAM | kSocketFlags, 0)) {}
+  explicit LocalSocket(int descriptor) : descriptor_(descriptor) {}
+  LocalSocket(const LocalSocket&) = delete;
+  LocalSocket& operator=(const LocalSocket&) = delete;
+  ~LocalSocket() {
     // Closing alone would not end the connection while a forked child has the descriptor too.
     if (process_ == getpid()) {
       shutdown(descriptor_, SHUT_RDWR);
@@ -52,14 +54,12 @@ class Socket {
   int process_ = getpid();
 };
 
-}  // namespace
-
 struct ExportedMemory::Loan {
   Block memory;
   uint64_t name = 0;
   std::string shared;
-  Socket listener;
-  std::list<Socket> borrowers;
+  LocalSocket listener;
+  std::list<LocalSocket> borrowers;
 
   bool is_mapped() {
     for (int next = 0; (next = accept4(listener.descriptor(), nullptr, nullptr, kSocketFlags)) >= 0;) {
@@ -67,7 +67,7 @@ struct ExportedMemory::Loan {
     }
     // Any other error may hide a borrower.
     const bool has_all = errno == EAGAIN;
-    borrowers.remove_if([](const Socket& borrower) { return borrower.has_ended(); });
+    borrowers.remove_if([](const LocalSocket& borrower) { return borrower.has_ended(); });
     return !has_all || !borrowers.empty();
   }
 };
@@ -118,7 +118,7 @@ std::string ExportedMemory::ticket() const {
 
 Mapping map_exported(Runtime& runtime, const std::string& ticket) {
   struct Borrowed {
-    Socket socket;
+    LocalSocket socket;
     /// After the socket, so that it closes first.
     Block memory;
   };

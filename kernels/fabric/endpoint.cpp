@@ -30,7 +30,7 @@ struct CxiDomainExtensions {
 constexpr const char* kCxiDomainExtensions = "dom_ops_v3";
 
 /// What a rank publishes. The endpoint's own name, of any length, follows it.
-struct Card {
+struct EndpointCard {
   std::array<char, 32> provider;
   uint64_t key;
   uint64_t base;
@@ -153,10 +153,10 @@ std::string Endpoint::describe() const {
 }
 
 std::string Endpoint::address() const {
-  Card card{.provider = {},
-            .key = fi_mr_key(region_.get()),
-            .base = has_mode(FI_MR_VIRT_ADDR) ? reinterpret_cast<uintptr_t>(memory_.data) : 0,
-            .size = memory_.size};
+  EndpointCard card{.provider = {},
+                    .key = fi_mr_key(region_.get()),
+                    .base = has_mode(FI_MR_VIRT_ADDR) ? reinterpret_cast<uintptr_t>(memory_.data) : 0,
+                    .size = memory_.size};
   std::string_view(info_->fabric_attr->prov_name).copy(card.provider.data(), card.provider.size() - 1);
   std::array<char, 512> name{};
   size_t length = name.size();
@@ -165,7 +165,7 @@ std::string Endpoint::address() const {
 }
 
 Remote Endpoint::add_remote(const std::string& address) {
-  Card card{};
+  EndpointCard card{};
   if (address.size() <= sizeof(card)) {
     throw InvalidArgument("a rank published no address");
   }

@@ -16,7 +16,7 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
-void print_steps_as_json(const std::vector<Step>& steps) {
+void print_plan_as_json(const std::vector<Step>& steps) {
   Json rows = Json::array();
   for (const Step& step : steps) {
     const Row& row = step.row();
@@ -40,7 +40,7 @@ void print_steps_as_json(const std::vector<Step>& steps) {
   print_json(indented_json(rows));
 }
 
-void print_steps(const std::vector<Step>& steps) {
+void print_plan(const std::vector<Step>& steps) {
   Table table{{"COMPONENT", "ARCH", "PYTHON", "CUDA", "TORCH", "ACTION", "REASON"}};
   for (const Step& step : steps) {
     const Row& row = step.row();
@@ -69,7 +69,7 @@ Action declare_plan(Options& options) {
     if (!report.empty()) {
       write_file(report, markdown_report(steps, store->name()));
     }
-    (as_json ? print_steps_as_json : print_steps)(steps);
+    (as_json ? print_plan_as_json : print_plan)(steps);
     if (config.components.empty()) {
       note("there is no component yet; see `wheelhouse add --help`");
     }

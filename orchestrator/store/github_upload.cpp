@@ -43,9 +43,9 @@ class UploadProgress {
   uint64_t shown_ = UINT64_MAX;
 };
 
-class Upload {
+class AssetUpload {
  public:
-  Upload(GitHubApi& api, Store& store, const GitHubRelease& release, const fs::path& file)
+  AssetUpload(GitHubApi& api, Store& store, const GitHubRelease& release, const fs::path& file)
       : api_(api),
         store_(store),
         release_(release),
@@ -157,7 +157,7 @@ class Upload {
 
 std::optional<Asset> upload_asset(GitHubApi& api, Store& store, const GitHubRelease& release,
                                   const fs::path& file) {
-  Upload upload(api, store, release, file);
+  AssetUpload upload(api, store, release, file);
   return GitHubApi::persist([&] { return upload.attempt(); });
 }
 

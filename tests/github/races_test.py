@@ -51,7 +51,7 @@ def assert_all_are_published(machines, github):
 
 
 @pytest.mark.parametrize("seed", [0, *(pytest.param(seed, marks=pytest.mark.full) for seed in range(1, 6))])
-@pytest.mark.parametrize("releases", [1, 8])
+@pytest.mark.parametrize("releases", [1, pytest.param(8, marks=pytest.mark.full)])
 def test_eight_publishers_of_one_file_name_lose_nothing(machine, github, releases, seed):
     earlier = machine("earlier", "old")
     earlier.run("publish")

@@ -197,6 +197,7 @@ def test_an_index_is_asked_first_and_its_wheel_is_audited(machine, tmp_path):
             assert words in machine.install(name, "--index", url, status=1).stderr
 
 
+@pytest.mark.full
 def test_a_conda_environment_and_one_that_borrows_its_torch(machine, tmp_path):
     conda, borrower = tmp_path / "conda", tmp_path / "borrower"
     client = [sys.executable, ROOT / "orchestrator/host/conda_client.py"]

@@ -5,10 +5,11 @@ import shutil
 import subprocess
 import sys
 
+from support.compiled_kernels import check_ep_wheel
 from support.program import PROGRAM, PYTHON, ROOT, TOOLS
 
 
-def test_dev_run_builds_installs_and_uses_the_example_without_an_installed_toolkit(wheelhouse):
+def test_dev_run_builds_installs_and_uses_the_example_without_an_installed_toolkit(wheelhouse, tmp_path):
     for folder in ("build_scripts", "components", "examples", "kernels"):
         shutil.copytree(ROOT / folder, wheelhouse.folder / folder)
     # One Python is enough, whatever others this machine has.
@@ -33,3 +34,5 @@ def test_dev_run_builds_installs_and_uses_the_example_without_an_installed_toolk
         f"pip install --index-url {wheelhouse.folder.as_uri()}/.wheelhouse/site/simple/ cuda-example"
         in result.stdout
     )
+    [wheel] = wheelhouse.folder.glob(".wheelhouse/store/*/wheelhouse_ep-*.whl")
+    check_ep_wheel(wheel, tmp_path)

@@ -82,6 +82,8 @@ def test_a_store_of_an_unknown_scheme_is_wrong_usage(repository, command):
     assert not list(repository.folder.glob("gs*"))
 
 
-@pytest.mark.parametrize("command", ["up", "index", "build"])
-def test_so_is_a_url_in_place_of_a_folder(repository, command):
-    assert "--out: it takes a folder" in repository.run(command, "--out", "s3://bucket", status=2).stderr
+@pytest.mark.parametrize(
+    ("command", "url"), [("up", "gs://bucket"), ("index", "gs://bucket"), ("build", "s3://bucket")]
+)
+def test_so_is_a_url_in_place_of_a_folder(repository, command, url):
+    assert "--out: it takes a folder" in repository.run(command, "--out", url, status=2).stderr

@@ -32,7 +32,7 @@ def killer(tmp_path_factory):
     return compile_library(Path(__file__).with_name("kill_at_call.c"), tmp_path_factory.mktemp("killer"))
 
 
-@pytest.mark.parametrize("stride", [7, pytest.param(1, marks=pytest.mark.full)])
+@pytest.mark.parametrize("stride", [13, pytest.param(1, marks=pytest.mark.full)])
 @pytest.mark.parametrize("is_first_build", [True, False])
 def test_up_may_be_killed_before_any_change_to_the_disk(repository, killer, tmp_path, stride, is_first_build):
     state = repository.folder / ".wheelhouse"

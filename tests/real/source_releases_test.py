@@ -5,8 +5,18 @@ import ctypes
 import pytest
 from support.recipes import TOOLKIT, TORCH, add_recipe, pip_install, python_with, run_usage_check
 
+pytestmark = pytest.mark.real
+
 HOURS = 3600
-SLOWER = ["nv-grouped-gemm", "deepspeed", "torch-scatter", "mamba-ssm", "torch-cluster", "gsplat"]
+EXTENSIONS = [
+    "megablocks",
+    "nv-grouped-gemm",
+    "deepspeed",
+    "torch-scatter",
+    "mamba-ssm",
+    "torch-cluster",
+    "gsplat",
+]
 
 
 def build_and_install(wheelhouse, tmp_path, name, **changes):
@@ -22,16 +32,13 @@ def build_and_install(wheelhouse, tmp_path, name, **changes):
     return python, wheel
 
 
-# CI builds the quickest. readme_test.py has causal-conv1d.
-@pytest.mark.parametrize(
-    "name", ["megablocks", *(pytest.param(name, marks=pytest.mark.real) for name in SLOWER)]
-)
+# readme_test.py has causal-conv1d.
+@pytest.mark.parametrize("name", EXTENSIONS)
 def test_a_torch_extension(wheelhouse, tmp_path, name):
     python, _ = build_and_install(wheelhouse, tmp_path, name)
     run_usage_check(wheelhouse, python, name)
 
 
-@pytest.mark.real
 def test_llama_cpp_python(wheelhouse, tmp_path):
     smaller = {"CMAKE_ARGS": "-DGGML_CUDA_FA=OFF"}
     python, _ = build_and_install(wheelhouse, tmp_path, "llama-cpp-python", extra_env=smaller)

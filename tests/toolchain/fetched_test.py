@@ -109,6 +109,7 @@ def test_modern_cpp_gets_the_tag_that_auditwheel_gives_it_and_runs(extension, gl
     assert extension.run.json("audit", "--json", wheel)[0]["ok"]
 
 
+@pytest.mark.full
 def test_the_tag_is_withheld_or_the_row_fails_where_the_audit_does_not_prove_it(extension, tmp_path):
     extension.commit({"src/a.cpp": "int a() { return 1; }"})
     extension.configure(manylinux="2_28")

@@ -108,12 +108,12 @@ JobEnding FollowedJob::judge(const std::vector<QueueEntry>& queue) {
   satisfies_slurm_ = state == "COMPLETED";
   ending.cause = fmt::format("job {} {}", id, ending.cause);
   next_attempt_ = submission_.attempt + 1;
-  if (ending.verdict == JobEnding::Verdict::goes_on && next_attempt_ > kMostAttempts) {
+  if (ending.verdict == JobEnding::Verdict::goes_on && next_attempt_ > kMostSubmissions) {
     return {
         JobEnding::Verdict::failed,
         fmt::format(
             "{}, and was the last of {}; what it compiled is kept, and the same command goes on from there",
-            ending.cause, kMostAttempts)};
+            ending.cause, kMostSubmissions)};
   }
   return ending;
 }

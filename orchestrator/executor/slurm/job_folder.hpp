@@ -28,7 +28,7 @@ struct Submission {
 };
 
 /// A builder that never makes the same object twice must not use up an allocation.
-constexpr int kMostAttempts = 10;
+constexpr int kMostSubmissions = 10;
 
 /// A job's own account of how it ended.
 struct JobOutcome {

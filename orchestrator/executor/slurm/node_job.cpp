@@ -151,7 +151,7 @@ class NodeJob {
 /// So that a long build goes on while no client runs. Where nodes may not submit, the client does it.
 void submit_continuation(const JobFolder& folder) {
   const int attempt = folder.submission().value_or(Submission()).attempt + 1;
-  if (attempt > kMostAttempts) {
+  if (attempt > kMostSubmissions) {
     return;
   }
   try {

@@ -11,7 +11,7 @@
 namespace wheelhouse {
 namespace {
 
-constexpr int kMostAttempts = 8;
+constexpr int kMostRequests = 8;
 constexpr unsigned kFirstPauseMilliseconds = 100;
 constexpr int kSecondsOfSignedUrl = 600;
 
@@ -144,7 +144,7 @@ void Bucket::persist(const std::function<void()>& action) {
       return;
     } catch (const TransientError& error) {
       std::random_device random;
-      wait_to_retry(error, attempt, kMostAttempts,
+      wait_to_retry(error, attempt, kMostRequests,
                     std::chrono::milliseconds(random() % (kFirstPauseMilliseconds << attempt)));
     }
   }

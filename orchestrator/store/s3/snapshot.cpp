@@ -16,7 +16,7 @@ constexpr const char* kKey = ".wheelhouse-records.json.zst";
 constexpr const char* kCountHeader = "x-amz-meta-count";
 /// This many are read one by one before the snapshot is, and it may lack as many.
 constexpr size_t kFew = 20;
-constexpr uint64_t kLargestText = uint64_t{1} << 30;
+constexpr uint64_t kLargestSnapshot = uint64_t{1} << 30;
 
 bool is_kept(const Asset& asset) { return is_record_name(asset.name) || YankNote::from_name(asset.name); }
 
@@ -33,7 +33,7 @@ std::string packed(std::string_view text) {
 /// Empty if the bytes are damaged.
 std::string unpacked(std::string_view bytes) {
   const uint64_t size = ZSTD_getFrameContentSize(bytes.data(), bytes.size());
-  std::string text(size > kLargestText ? 0 : size, '\0');
+  std::string text(size > kLargestSnapshot ? 0 : size, '\0');
   return ZSTD_decompress(text.data(), text.size(), bytes.data(), bytes.size()) == size ? text : "";
 }
 
