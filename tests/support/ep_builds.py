@@ -66,6 +66,7 @@ class Builds:
                 f"build-dir={folder}/build",
                 "cmake.define.USE_CUDA=OFF",
                 "cmake.define.CMAKE_CXX_FLAGS_RELEASE=-O0",
+                f"cmake.define.CMAKE_PROJECT_INCLUDE={ROOT}/tests/ep/quick_build.cmake",
             ]
             options = ["--no-build-isolation", "--python", self.torch(), *(f"-C{each}" for each in settings)]
             uv("build", "--wheel", *options, "--out-dir", folder, COMPONENT)
