@@ -51,7 +51,12 @@ void CpuBuffer::destroy() {
   due_.drop();
   const std::unique_ptr<Mesh> mesh = std::move(mesh_);
   const std::unique_ptr<LowLatencyExchange> exchange = std::move(exchange_);
-  if (mesh && mesh->network() != nullptr && !gate_.is_broken()) {
+  // After a call has failed, a late peer may still be reading our rows, and must not find zeros there.
+  if (!mesh || gate_.is_broken()) {
+    return;
+  }
+  mesh->results().stop_keeping();
+  if (mesh->network() != nullptr) {
     take_leave(*mesh, *exchange);
   }
 }

@@ -48,8 +48,6 @@ Mesh::Mesh(BufferOptions options, const AllGather& all_gather)
   }
 }
 
-Mesh::~Mesh() { results_->stop_keeping(); }
-
 Mappings Mesh::share_memory(const AllGather& all_gather) {
   const std::vector<std::string> tickets = gather_step(all_gather, topology_.ranks(), [&] {
     const Extent pool{round_up(layout_.size(), kPoolAlignment),

@@ -25,7 +25,6 @@ class Mesh final : public Links {
   Mesh(BufferOptions options, const AllGather& all_gather);
   Mesh(const Mesh&) = delete;
   Mesh& operator=(const Mesh&) = delete;
-  ~Mesh() override;
 
   const BufferOptions& options() const { return options_; }
   const Topology& topology() const { return topology_; }

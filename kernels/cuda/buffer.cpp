@@ -99,6 +99,7 @@ void CudaBuffer::release() {
   pool_.reset();
   launcher_.reset();
   mesh_.reset();
+  cuda::free_memory_set_aside();
 }
 
 const cuda::Mesh& CudaBuffer::mesh() const {
@@ -115,8 +116,12 @@ void CudaBuffer::begin_call(bool is_receiving) {
   mesh_->runtime().make_current();
 }
 
+// It makes no call of CUDA, so it leaves the current device alone.
 void CudaBuffer::check() {
-  locally([] {});
+  gate_.collectively([&] {
+    std::ignore = mesh();
+    launcher_->throw_fault();
+  });
 }
 
 void CudaBuffer::count_routes(const TopK& topk, int experts, const RouteCounts& out) {

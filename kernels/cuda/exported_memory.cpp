@@ -70,6 +70,9 @@ struct ExportedMemory::Loan {
     borrowers.remove_if([](const LocalSocket& borrower) { return borrower.has_ended(); });
     return !has_all || !borrowers.empty();
   }
+
+  /// By a result, which could be dropped at any time. Freeing memory then might break a graph's capture.
+  bool is_held() const { return memory.use_count() > 1; }
 };
 
 namespace {
@@ -100,13 +103,12 @@ ExportedMemory::ExportedMemory(Runtime& runtime, Block memory, std::chrono::mill
 
 ExportedMemory::~ExportedMemory() {
   const auto deadline = std::chrono::steady_clock::now() + patience_;
-  while (loan_->is_mapped()) {
-    if (std::chrono::steady_clock::now() > deadline) {
-      const std::scoped_lock lock(set_aside().mutex);
-      set_aside().loans.push_back(std::move(loan_));
-      return;
-    }
+  while (loan_->is_mapped() && std::chrono::steady_clock::now() < deadline) {
     std::this_thread::sleep_for(std::chrono::microseconds(500));
+  }
+  if (loan_->is_mapped() || loan_->is_held()) {
+    const std::scoped_lock lock(set_aside().mutex);
+    set_aside().loans.push_back(std::move(loan_));
   }
 }
 
@@ -151,7 +153,7 @@ Mapping map_exported(Runtime& runtime, const std::string& ticket) {
 
 void free_memory_set_aside() {
   const std::scoped_lock lock(set_aside().mutex);
-  std::erase_if(set_aside().loans, [](const auto& loan) { return !loan->is_mapped(); });
+  std::erase_if(set_aside().loans, [](const auto& loan) { return !loan->is_mapped() && !loan->is_held(); });
 }
 
 }  // namespace wheelhouse::ep::cuda

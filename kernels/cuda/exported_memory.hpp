@@ -18,7 +18,8 @@ class ExportedMemory {
   ExportedMemory(Runtime& runtime, Block memory, std::chrono::milliseconds patience);
   ExportedMemory(const ExportedMemory&) = delete;
   ExportedMemory& operator=(const ExportedMemory&) = delete;
-  /// Waits up to `patience` for the mappings to be closed. If some are not, the memory is set aside.
+  /// Waits up to `patience` for the mappings to be closed. If some are not, or if this process still
+  /// holds some of the memory, it is set aside.
   ~ExportedMemory();
 
   /// Opaque bytes for `map_exported`.
@@ -40,7 +41,7 @@ struct Mapping {
 
 Mapping map_exported(Runtime& runtime, const std::string& ticket);
 
-/// Lets go of the memory that was set aside, as far as its mappings have been closed since.
+/// Lets go of the memory that was set aside, as far as nothing maps or holds it any more.
 void free_memory_set_aside();
 
 }  // namespace wheelhouse::ep::cuda

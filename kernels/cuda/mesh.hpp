@@ -60,11 +60,12 @@ class Mesh final : public Links {
   std::shared_ptr<Runtime> runtime_;
   uint64_t identity_ = 0;
   bool has_unmapped_pair_ = false;
+  /// Before all other memory, so that we have let go of the region and closed our mappings when it waits for
+  /// the peers.
+  std::optional<ExportedMemory> export_;
   Memory region_;
   Memory network_region_;
   Memory is_unreachable_;
-  /// Before the mappings, so that ours are closed by the time that it waits for the peers to close theirs.
-  std::optional<ExportedMemory> export_;
   /// By rank; null where the path is the network.
   std::vector<Block> mappings_;
   /// After the memory, so that they stop first.

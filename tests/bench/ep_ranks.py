@@ -19,12 +19,17 @@ weights, ids = torch.rand(TOKENS, EXPERTS).topk(TOPK)
 buffer = Buffer(dist.group.WORLD, Buffer.get_dispatch_config(2).get_nvl_buffer_size_hint(2 * HIDDEN, 2))
 
 
-def wheelhouse_ep():
+def wheelhouse_ep(outputs=None):
     per_rank, per_group, per_expert, in_rank, _ = buffer.get_dispatch_layout(ids, EXPERTS)
     rows, _, _, _, handle, _ = buffer.dispatch(
         x, None, per_rank, per_group, in_rank, per_expert, ids, weights
     )
-    return buffer.combine(rows, handle)[0]
+    return buffer.combine(rows if outputs is None else outputs[: len(rows)], handle)[0]
+
+
+def with_private_outputs():
+    """As when the experts return a tensor of their own, which the peer cannot read."""
+    return wheelhouse_ep(there)
 
 
 def all_to_all_single():
@@ -64,7 +69,7 @@ def median_seconds(way, rounds):
 
 
 assert torch.equal(wheelhouse_ep(), all_to_all_single())
-ways = {wheelhouse_ep: ROUNDS, memcpy: ROUNDS, all_to_all_single: ROUNDS // 3}
+ways = {wheelhouse_ep: ROUNDS, with_private_outputs: ROUNDS, memcpy: ROUNDS, all_to_all_single: ROUNDS // 3}
 results = {way.__name__: median_seconds(way, rounds) for way, rounds in ways.items()}
 if dist.get_rank() == 0:
     print(json.dumps(results))

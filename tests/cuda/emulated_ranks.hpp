@@ -27,6 +27,9 @@ struct EmulatedRanks : Ranks {
     };
   }
 
+  /// What is set aside must not outlive its machine.
+  ~EmulatedRanks() { free_memory_set_aside(); }
+
   static StrictCxi::Behaviour fork_safe(StrictCxi::Behaviour network, uint64_t seed) {
     network.seed = seed;
     network.is_fork_safe = true;

@@ -163,17 +163,24 @@ TEST(InPlace, ResultsThatAreHeldKeepTheirBytesAndLaterOnesTakeTheRings) {
   });
 }
 
-TEST(InPlace, AResultOutlivesItsBuffer) {
-  EmulatedRanks(2, 2).run_all([](StagedBuffer& buffer, auto& /*meet*/) {
+TEST(InPlace, AResultOutlivesItsBufferAndDroppingItFreesNoMemory) {
+  EmulatedRanks ranks(2, 2);
+  ranks.run_all([&](StagedBuffer& buffer, auto& meet) {
     const Batch batch = uneven_batch(1, 2, 9);
     const Expected expected(batch, buffer.mesh().topology(), buffer.mesh().rank());
     Arrays own(batch, buffer.mesh().rank());
-    const Dispatched sent =
+    Dispatched sent =
         buffer.dispatch_on_device(own.payload(), own.routing(buffer.mesh().topology(), batch.experts));
     EXPECT_TRUE(lies_in_region(buffer, sent.fields[kValues]));
+    const std::byte* region = buffer.mesh().region().as();
     buffer.on_device().destroy();
+    meet();
     expected.dispatched(sent.fields, expected.rows());
+    sent = {};
+    EXPECT_EQ(ranks.machine.kind_of(region), MemoryKind::device);
   });
+  free_memory_set_aside();
+  EXPECT_EQ(ranks.machine.live_allocations(), 0);
 }
 
 TEST(InPlace, ADispatchWithTooLittleRoomWritesNothingBeyondIt) {

@@ -78,12 +78,10 @@ TEST(Platform, ARegionThatAStalledPeerHasMappedIsSetAsideAndFreedLater) {
     if (buffer.mesh().rank() == 0) {
       region = buffer.mesh().region().as();
       buffer.on_device().destroy();
-      free_memory_set_aside();
+      EXPECT_EQ(ranks.machine.kind_of(region), MemoryKind::device);
     }
     meet();
   });
-  EXPECT_EQ(ranks.machine.kind_of(region), MemoryKind::device);
-  free_memory_set_aside();
   EXPECT_EQ(ranks.machine.live_allocations(), 0);
 }
 

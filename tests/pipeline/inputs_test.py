@@ -83,7 +83,13 @@ def test_a_store_of_an_unknown_scheme_is_wrong_usage(repository, command):
 
 
 @pytest.mark.parametrize(
-    ("command", "url"), [("up", "gs://bucket"), ("index", "gs://bucket"), ("build", "s3://bucket")]
+    ("command", "words"),
+    [
+        ("up", "there is no store for gs://"),
+        ("index", "there is no store for gs://"),
+        ("build", "--out: it takes a folder"),
+    ],
 )
-def test_so_is_a_url_in_place_of_a_folder(repository, command, url):
-    assert "--out: it takes a folder" in repository.run(command, "--out", url, status=2).stderr
+def test_so_is_such_a_url_in_place_of_a_folder(repository, command, words):
+    assert words in repository.run(command, "--out", "gs://bucket", status=2).stderr
+    assert repository.builds == 0

@@ -43,6 +43,12 @@ extern "C" [[gnu::visibility("default")]] bool await_emulated_stream(void* strea
   return survives([&] { machine().wait(0, static_cast<emulator::Machine::Queue*>(stream)); });
 }
 
+extern "C" [[gnu::visibility("default")]] bool is_emulated_stream_idle(void* stream) {
+  bool is_idle = true;
+  survives([&] { is_idle = machine().is_idle(queue(stream)); });
+  return is_idle;
+}
+
 extern "C" [[gnu::visibility("default")]] void begin_emulated_capture(void* stream) {
   queue(stream).captured.emplace();
 }

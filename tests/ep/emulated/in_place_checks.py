@@ -15,6 +15,7 @@ from job import EXPERTS, HIDDEN, MOST, RANK, assert_weighted, batch, dispatch, r
 
 # By seed and rank.
 BATCHES = [[batch(0, seed=seed), batch(2, seed=seed)] for seed in range(16)]
+meet = threading.Barrier(2, timeout=120).wait
 
 
 def rows_for(rank):
@@ -22,22 +23,23 @@ def rows_for(rank):
 
 
 def on_two_ranks(check):
-    barrier, board = threading.Barrier(2, timeout=120), [None, None]
+    board = [None, None]
 
     def run(rank):
         def allgather(ours):
             board[rank] = ours
-            barrier.wait()
+            meet()
             everyone = list(board)
-            barrier.wait()
+            meet()
             return everyone
 
         size = Config().get_nvl_buffer_size_hint(2 * HIDDEN, 2, result_rows=6 * MOST)
         comm = SimpleNamespace(Get_rank=lambda: rank, Get_size=lambda: 2, allgather=allgather)
         buffer = Buffer(None, size, comm=comm)
-        afterwards = check(buffer, [each[rank] for each in BATCHES])
+        with torch.inference_mode():
+            afterwards = check(buffer, [each[rank] for each in BATCHES])
         # Destroying waits for the device, which both ranks share.
-        barrier.wait()
+        meet()
         buffer.destroy()
         if afterwards:
             afterwards()
@@ -68,10 +70,15 @@ def a_result_in_the_pool_is_kept_while_any_view_of_it_is(buffer, batches):
 @on_two_ranks
 def a_dropped_result_waits_for_the_streams_that_may_still_read_it(buffer, batches):
     other = Stream()
+    rows, *_, event = dispatch(buffer, *batches[0], async_finish=True)
     with torch.cuda.stream(other):
-        address = dispatch(buffer, *batches[0])[0].data_ptr()
+        event.current_stream_wait()
+    address = rows.data_ptr()
+    del rows
     with other.kept_busy():
         assert dispatch(buffer, *batches[0])[0].data_ptr() != address
+    # The other rank's streams count too, as they are on the same device.
+    meet()
     assert dispatch(buffer, *batches[0])[0].data_ptr() == address
 
 
@@ -84,12 +91,33 @@ def a_combine_buffer_gives_the_bits_of_any_other_tensor(buffer, batches):
     raises(ValueError, "hidden must be positive", lambda: buffer.get_combine_buffer(handle, 0))
 
 
-@mock.patch.dict(os.environ, WHEELHOUSE_EP_IN_PLACE="0")
-@on_two_ranks
-def a_variable_keeps_results_out_of_the_pool(buffer, batches):
+def takes_torchs_memory(buffer, batches):
     rows = dispatch(buffer, *batches[0])[0]
-    assert not lies_in(buffer, rows)
     assert torch.equal(rows, rows_for(buffer.rank))
+    assert not lies_in(buffer, rows)
+
+
+@mock.patch.dict(os.environ, WHEELHOUSE_EP_IN_PLACE="0")
+def a_variable_keeps_results_out_of_the_pool():
+    on_two_ranks(takes_torchs_memory)()
+
+
+@mock.patch.object(torch.cuda, "get_allocator_backend", lambda: "cudaMallocAsync")
+def so_does_an_allocator_that_refuses_foreign_memory():
+    on_two_ranks(takes_torchs_memory)()
+
+
+@on_two_ranks
+def a_training_step_may_free_a_result_by_resizing_its_storage(buffer, batches):
+    with torch.inference_mode(False):
+        assert dispatch(buffer, *batches[0])[0].untyped_storage().resize_(0).nbytes() == 0
+
+
+@mock.patch.dict(os.environ, WHEELHOUSE_EP_IN_PLACE="1")
+@on_two_ranks
+def a_variable_opens_the_pool_to_training(buffer, batches):
+    with torch.inference_mode(False):
+        assert lies_in(buffer, dispatch(buffer, *batches[0])[0])
 
 
 def a_graph_replays_a_zero_copy_combine_from_the_rdma_buffer():
@@ -114,5 +142,8 @@ CHECKS = [
     a_dropped_result_waits_for_the_streams_that_may_still_read_it,
     a_combine_buffer_gives_the_bits_of_any_other_tensor,
     a_variable_keeps_results_out_of_the_pool,
+    so_does_an_allocator_that_refuses_foreign_memory,
+    a_training_step_may_free_a_result_by_resizing_its_storage,
+    a_variable_opens_the_pool_to_training,
     a_graph_replays_a_zero_copy_combine_from_the_rdma_buffer,
 ]

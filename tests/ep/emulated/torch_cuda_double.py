@@ -25,6 +25,7 @@ from wheelhouse_ep import _native
 
 EMULATOR = ctypes.CDLL(_native.__file__)
 EMULATOR.create_emulated_stream.restype = EMULATOR.end_emulated_capture.restype = ctypes.c_void_p
+EMULATOR.is_emulated_stream_idle.restype = ctypes.c_bool
 EMULATOR.await_emulated_stream.restype = EMULATOR.launch_emulated_graph.restype = ctypes.c_bool
 # Like torch's allocator, this keeps a tensor's memory from being used again.
 RECORDED = []
@@ -38,6 +39,8 @@ def wait_for(address):
 
 
 class Stream:
+    device = torch.device("cuda", 0)
+
     def __init__(self, priority=0):
         self.cuda_stream = EMULATOR.create_emulated_stream()
         self.address = ctypes.c_void_p(self.cuda_stream)
@@ -59,8 +62,7 @@ class Stream:
     def query(self):
         if Graph.capturing is not None:
             Graph.capturing.invalidate("operation not permitted when stream is capturing")
-        self.synchronize()
-        return not self.is_busy
+        return not self.is_busy and EMULATOR.is_emulated_stream_idle(self.address)
 
     @contextlib.contextmanager
     def kept_busy(self):
@@ -219,6 +221,7 @@ vars(torch.cuda).update(
     stream=on_stream,
     device=on_device,
     current_stream=lambda device=None: CURRENT.stream,
+    get_allocator_backend=lambda: "native",
     default_stream=lambda: DEFAULT_STREAM,
     current_device=lambda: 0,
     is_initialized=lambda: True,

@@ -10,8 +10,8 @@ from torch import Tensor
 from wheelhouse_ep import _native
 
 from deep_ep._backend import AllGather, Backend, Hook, Schedule
-from deep_ep._pooled_results import PooledResults
-from deep_ep._settings import keeps_results_in_place, proxy_count, uses_gpu_direct
+from deep_ep._pooled_results import PooledResults, note_stream
+from deep_ep._settings import in_place_choice, proxy_count, uses_gpu_direct
 from deep_ep.utils import EventHandle, EventOverlap
 
 
@@ -27,7 +27,8 @@ class CudaBackend(Backend):
     def __init__(self, options: _native.Options, all_gather: AllGather, device: torch.device) -> None:
         self.device = device
         self._process = os.getpid()
-        self._is_in_place = keeps_results_in_place()
+        # The other allocators' record_stream refuses memory that is not theirs.
+        self._in_place = in_place_choice() if torch.cuda.get_allocator_backend() == "native" else False
         with torch.cuda.device(device):
             self._comm_stream = torch.cuda.Stream(priority=-1)
             self._pooled = PooledResults(_is_capturing)
@@ -65,8 +66,9 @@ class CudaBackend(Backend):
 
     def empty_shared(self, rows: int, hidden: int) -> Tensor:
         with self.naming_faults():
-            self._pooled.note_stream(torch.cuda.current_stream())
-            is_allowed = not self.is_capturing() and self._may_use_pool()
+            note_stream(torch.cuda.current_stream())
+            self._pooled.sweep()
+            is_allowed = self._in_place is not False and not self.is_capturing()
             memory = (
                 self.runtime.allocate_shared(rows * hidden * torch.bfloat16.itemsize) if is_allowed else None
             )
@@ -77,7 +79,7 @@ class CudaBackend(Backend):
     def next_combine_buffer(self, sizes: tuple[int, int, int], shape: tuple[int, int, int]) -> Tensor:
         # As a call, so that the caller's stream waits for the last combine that used the buffer.
         with self.call(Schedule(on_callers_stream=True, is_collective=False)):
-            memory = self.runtime.next_combine_buffer(sizes) if self._may_use_pool() else None
+            memory = self.runtime.next_combine_buffer(sizes) if self._in_place is not False else None
         if memory is None:
             return super().next_combine_buffer(sizes, shape)
         return self._as(self._bytes_of(memory, prod(shape) * torch.bfloat16.itemsize), torch.bfloat16, shape)
@@ -136,8 +138,8 @@ class CudaBackend(Backend):
             self._receive(self.runtime.receive_due)
         if schedule.feeds_experts:
             self._experts_stream = callers
-        self._pooled.note_stream(callers)
-        self._pooled.note_stream(stream)
+        note_stream(callers)
+        note_stream(stream)
         # The sooner that a dropped result is noticed, the less work its memory has to wait for.
         self._pooled.sweep()
         handle = schedule.previous_event.event if schedule.previous_event else None
@@ -184,7 +186,8 @@ class CudaBackend(Backend):
 
     def _may_use_pool(self) -> bool:
         self._pooled.sweep()
-        return self._is_in_place
+        # Training frameworks free a result by resizing its storage, which only torch's own memory allows.
+        return torch.is_inference_mode_enabled() if self._in_place is None else self._in_place
 
     def hook(self, receipt: int) -> Hook:
         def receive() -> None:

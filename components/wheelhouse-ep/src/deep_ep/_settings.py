@@ -64,8 +64,8 @@ def result_rows_or_default(result_rows: int | None) -> int:
     return result_rows
 
 
-def keeps_results_in_place() -> bool:
-    return _switch("IN_PLACE", "1")
+def in_place_choice() -> bool | None:
+    return _switch("IN_PLACE") if os.environ.get(PREFIX + "IN_PLACE") else None
 
 
 def uses_gpu_direct() -> bool:

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 
 import torch
 
+from deep_ep._pooled_results import note_stream
+
 
 class EventHandle:
     """A point in a CUDA stream: by default, the current one."""
@@ -11,12 +13,16 @@ class EventHandle:
     def __init__(self, stream: torch.cuda.Stream | None = None) -> None:
         self.recorded: torch.cuda.Event | None = None
         if torch.cuda.is_initialized():
-            self.recorded = (torch.cuda.current_stream() if stream is None else stream).record_event()
+            stream = torch.cuda.current_stream() if stream is None else stream
+            note_stream(stream)
+            self.recorded = stream.record_event()
 
     def current_stream_wait(self) -> None:
         """Makes the current stream wait for that point."""
         if self.recorded is not None:
-            torch.cuda.current_stream().wait_event(self.recorded)
+            stream = torch.cuda.current_stream()
+            note_stream(stream)
+            stream.wait_event(self.recorded)
 
 
 class EventOverlap:
