@@ -18,8 +18,8 @@ std::optional<size_t> FreeList::take_first(size_t size) {
 }
 
 std::optional<size_t> FreeList::take_last(size_t size) {
-  const auto gap =
-      std::find_if(gaps_.rbegin(), gaps_.rend(), [&](const auto& each) { return each.second >= size; });
+  const auto gap = std::ranges::find_if(gaps_.rbegin(), gaps_.rend(),
+                                        [&](const auto& each) { return each.second >= size; });
   if (gap == gaps_.rend()) {
     return std::nullopt;
   }

@@ -9,6 +9,8 @@
 namespace wheelhouse {
 namespace {
 
+using Topic = Journal::Topic;
+
 constexpr size_t kSlowestShown = 5;
 
 std::string format_memory(uint64_t bytes) {
@@ -19,7 +21,6 @@ std::string format_memory(uint64_t bytes) {
 }  // namespace
 
 CompileReport CompileReport::read(const Journal& journal) {
-  using Topic = Journal::Topic;
   CompileReport report{.cuda = CacheLookups::count(journal.lines(Topic::cuda_lookups)),
                        .host = CacheLookups::count(journal.lines(Topic::host_lookups)),
                        .gpus = GpuReport::read(journal),

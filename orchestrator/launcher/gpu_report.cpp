@@ -9,6 +9,8 @@
 namespace wheelhouse {
 namespace {
 
+using Topic = Journal::Topic;
+
 /// Each once, with sm_90 before sm_100.
 std::string list_targets(const std::vector<std::string>& lines) {
   const std::vector<std::string> words = split_words(join(lines, " "));
@@ -36,7 +38,6 @@ std::string count_cached(std::vector<DeviceStep> steps, bool front_end) {
 }  // namespace
 
 GpuReport GpuReport::read(const Journal& journal) {
-  using Topic = Journal::Topic;
   return {.dropped = journal.lines(Topic::dropped),
           .added = journal.lines(Topic::added),
           .shared_ptx = journal.lines(Topic::shared_ptx),

@@ -8,7 +8,11 @@
 
 namespace wheelhouse {
 
+namespace {
+
 using OrderedJson = nlohmann::ordered_json;
+
+}  // namespace
 
 std::optional<YankNote> YankNote::from_name(std::string_view file_name) {
   const auto [stem, rest] = split_once(file_name, ".whl.yank-");

@@ -73,9 +73,7 @@ class Dispatcher {
         put(is_forwarding ? row_in(slot) : own_row(tokens.next), is_wanted ? outlet.next() : nullptr,
             is_borrowed, loan, is_ours ? own_index : -1);
       }
-      if (is_borrowed) {
-        loan.advance();
-      }
+      loan.advance(is_borrowed);
       own_index += static_cast<int>(is_ours);
       if (is_wanted) {
         outlet.advance(channel_);
@@ -155,7 +153,8 @@ class Dispatcher {
   /// Reads the row once. Writes it to each lane's slot or loan, and to our result `index`, unless that is -1.
   EP_DEVICE void put(const Row& row, std::byte* slot, bool is_borrowed, const Loan& loan, int index) const {
     const bool is_kept = index >= 0 && index < args_.stream.rows;
-    std::byte* place = is_borrowed ? loan.next(channel_).part<std::byte>(kValues, call().row_bytes) : slot;
+    const std::byte* place =
+        is_borrowed ? loan.next(channel_).part<std::byte>(kValues, call().row_bytes) : slot;
     RowList places;
     places.add(is_kept && lane_index() == context().lane() ? result_values(index) : place);
     channel_.mover().copy(row.values, places, call().row_bytes);

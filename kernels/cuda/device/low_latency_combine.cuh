@@ -68,8 +68,8 @@ EP_DEVICE bool lend_rows(const PlanCombine& args, const Mailbox& mailbox, const 
     return true;
   }
   // No write may be so short that it needs padding, and that of the entries takes up to a row's room.
-  if (static_cast<size_t>(args.job.call.row_bytes) < mailbox.smallest_write ||
-      parcel.entries == most_entries(args.job)) {
+  if (const size_t row_bytes = args.job.call.row_bytes;
+      row_bytes < mailbox.smallest_write || parcel.entries == most_entries(args.job)) {
     return false;
   }
   sync_warp();

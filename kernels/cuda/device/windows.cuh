@@ -113,7 +113,7 @@ class Loan {
     const int source = shuffle(source_, lane);
     return row_of(channel, source, shuffle(next_, lane));
   }
-  EP_DEVICE void advance() { ++next_; }
+  EP_DEVICE void advance(bool is_used = true) { next_ += static_cast<int>(is_used); }
 
   /// Notes how far we have come, and returns the arrays after the last row. The warp's rows must be finished.
   EP_DEVICE void flush(const Channel& channel) const {

@@ -102,9 +102,9 @@ def a_variable_keeps_results_out_of_the_pool():
     on_two_ranks(takes_torchs_memory)()
 
 
-@mock.patch.object(torch.cuda, "get_allocator_backend", lambda: "cudaMallocAsync")
 def so_does_an_allocator_that_refuses_foreign_memory():
-    on_two_ranks(takes_torchs_memory)()
+    with mock.patch.object(torch.cuda, "get_allocator_backend", return_value="cudaMallocAsync"):
+        on_two_ranks(takes_torchs_memory)()
 
 
 @on_two_ranks
