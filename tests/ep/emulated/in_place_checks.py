@@ -52,6 +52,13 @@ def on_two_ranks(check):
     return run_both
 
 
+def settle(buffer):
+    """Memory waits for the other rank's streams too, as they are on the same device."""
+    meet()
+    buffer.synchronize()
+    meet()
+
+
 def lies_in(buffer, tensor, use_rdma_buffer=False):
     whole = buffer.get_local_buffer_tensor(torch.int8, use_rdma_buffer=use_rdma_buffer)
     return 0 <= tensor.data_ptr() - whole.data_ptr() < len(whole)
@@ -63,6 +70,7 @@ def a_result_in_the_pool_is_kept_while_any_view_of_it_is(buffer, batches):
     later = [dispatch(buffer, *each)[0] for each in batches[1:]]
     assert (lies_in(buffer, first), lies_in(buffer, later[-1])) == (True, False)
     del later
+    settle(buffer)
     assert lies_in(buffer, dispatch(buffer, *batches[1])[0])
     return lambda: torch.testing.assert_close(first, rows_for(buffer.rank)[1:], rtol=0, atol=0)
 
@@ -76,9 +84,9 @@ def a_dropped_result_waits_for_the_streams_that_may_still_read_it(buffer, batche
     address = rows.data_ptr()
     del rows
     with other.kept_busy():
+        settle(buffer)
         assert dispatch(buffer, *batches[0])[0].data_ptr() != address
-    # The other rank's streams count too, as they are on the same device.
-    meet()
+    settle(buffer)
     assert dispatch(buffer, *batches[0])[0].data_ptr() == address
 
 

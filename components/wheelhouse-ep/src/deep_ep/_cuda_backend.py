@@ -225,6 +225,7 @@ class CudaBackend(Backend):
     def check(self) -> None:
         with self.naming_faults():
             torch.cuda.synchronize()
+            self._pooled.sweep()
             self.runtime.check()
 
     def destroy(self) -> None:
