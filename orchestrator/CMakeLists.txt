@@ -44,5 +44,5 @@ set_source_files_properties(cli/command_line.cpp PROPERTIES
   COMPILE_DEFINITIONS WHEELHOUSE_VERSION="${PROJECT_VERSION}")
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION MATCHES "^13\\.")
   # GCC 13 takes the place that Options gives each command's option for a temporary.
-  set_property(SOURCE ${sources} APPEND PROPERTY COMPILE_OPTIONS -Wno-dangling-reference)
+  target_compile_options(wheelhouse PRIVATE -Wno-dangling-reference)
 endif()

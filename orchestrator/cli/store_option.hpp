@@ -31,9 +31,9 @@ struct StoreOption {
 };
 
 inline const StoreOption& declare_store(
-    Options& options, const std::string& help = "A folder, github:OWNER/NAME or s3://BUCKET/PREFIX") {
+    Options& options, std::string_view help = "A folder, github:OWNER/NAME or s3://BUCKET/PREFIX") {
   auto& store = options.keep<StoreOption>();
-  options.option("--store", "STORE", &store.location, help + " (default: .wheelhouse/store)");
+  options.option("--store", "STORE", &store.location, std::string(help) + " (default: .wheelhouse/store)");
   return store;
 }
 

@@ -19,8 +19,8 @@ std::unique_ptr<Store> open_runs_store(const Config& config) {
                     config);
 }
 
-const std::string& required_text(Options& options, const std::string& name, const std::string& placeholder,
-                                 const std::string& help) {
+const std::string& required_text(Options& options, const char* name, const char* placeholder,
+                                 const char* help) {
   const auto& text = options.text(name, placeholder, help);
   options.require(name);
   return text;
