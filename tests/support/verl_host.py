@@ -1,9 +1,11 @@
 """verl-platforms as a user gets it: built by wheelhouse, and installed from the index beside real verl."""
 
+import contextlib
 import fcntl
 import inspect
 import json
 import os
+import re
 import subprocess
 import sys
 import textwrap
@@ -12,6 +14,7 @@ from pathlib import Path
 
 import pytest
 
+from support import loopback_only
 from support.installers import isolated_environment
 from support.program import PROGRAM, ROOT, TOOLS
 
@@ -20,8 +23,55 @@ SERVER = INSIDE / "fork_server.py"
 OLDEST_VERL = "0.9.0"
 
 ENVIRONMENT = {"OMP_NUM_THREADS": "1", "HF_HUB_OFFLINE": "1", "GLOO_SOCKET_IFNAME": "lo"}
+RAY_ENVIRONMENT = {
+    # Ray takes 127.0.0.1 for the host's address, instead of asking for a route to the internet.
+    "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
+    "RAY_USAGE_STATS_ENABLED": "0",
+    "RAY_DEDUP_LOGS": "0",
+    "RAY_enable_worker_prestart": "0",
+    "RAY_prestart_worker_first_driver": "0",
+    # Ray would make its workers yield to every other test.
+    "RAY_worker_niceness": "0",
+    # On a busy machine, importing verl takes longer than Ray expects.
+    "RAY_worker_register_timeout_seconds": "300",
+}
 # verl finds these whatever PATH is.
 REAL_SMI = [Path(folder, "nvidia-smi") for folder in ("/usr/bin", "/usr/local/bin", "/usr/local/cuda/bin")]
+# Each platform but `cpu`, and its type of device.
+DEVICES = {
+    "intel": "xpu",
+    "cambricon": "mlu",
+    "metax": "cuda",
+    "iluvatar": "cuda",
+    "enflame": "gcu",
+    "musa": "musa",
+    "biren": "supa",
+    "flagos": "cuda",
+    "tpu": "tpu",
+}
+
+
+def metrics(log):
+    """What verl's console logger printed for each step."""
+    steps = [
+        re.findall(r" - (\S+?):(?:np\.\w+\()?([-+.\w]+)", line) for line in re.findall(r"step:\d+ .*", log)
+    ]
+    return [{name: float(value) for name, value in step} for step in steps]
+
+
+def command(*arguments):
+    """For `Host.run`: the status and the lines of `python -m verl_platforms`."""
+    import contextlib
+    import io
+    import runpy
+    import sys
+
+    sys.argv = ["verl_platforms", *arguments]
+    with contextlib.redirect_stdout(io.StringIO()) as printed:
+        try:
+            runpy.run_module("verl_platforms", run_name="__main__")
+        except SystemExit as stop:
+            return stop.code, [" ".join(line.split()) for line in printed.getvalue().splitlines()]
 
 
 class Installation:
@@ -60,9 +110,18 @@ class Installation:
         [folder] = self.folder.glob("venv/lib/*/site-packages/verl")
         return folder
 
+    @contextlib.contextmanager
     def start_server(self):
-        pipe = subprocess.PIPE
-        return subprocess.Popen([self.python, SERVER], stdin=pipe, stdout=pipe, text=True, env=ENVIRONMENT)
+        """In a network namespace that has only loopback, on a machine that allows one."""
+        command, pipe = [self.python, SERVER], subprocess.PIPE
+        options = {"stdin": pipe, "stdout": pipe, "text": True, "env": ENVIRONMENT | RAY_ENVIRONMENT}
+        isolated = None if loopback_only.obstacle() else loopback_only.IsolatedServer(command, **options)
+        with isolated.process if isolated else subprocess.Popen(command, **options) as server:
+            try:
+                yield server
+            finally:
+                if isolated:
+                    isolated.stop()
 
 
 @dataclass
@@ -89,12 +148,20 @@ class Host:
         self.packages.mkdir()
         self.path = [self.packages, INSIDE]
         self.verl = installation.installed_verl()
+        self.seconds = 300
         self.setup = ["import fake_hardware"]
         self.environment = ENVIRONMENT | {"PATH": f"{self.programs}:{os.defpath}", "HOME": str(folder)}
 
     def use_verl(self, parent):
         self.path.insert(0, parent)
         self.verl = parent / "verl"
+
+    def allow_ray(self, temporary_folder):
+        """The server must be an isolated one. Ray's sockets need a folder with a short name."""
+        # Without this file, Ray asks the clouds' metadata services where it is.
+        (self.folder / "ray_bootstrap_config.yaml").write_text("provider: {type: local}\n")
+        self.environment |= RAY_ENVIRONMENT | {"RAY_TMPDIR": temporary_folder}
+        self.seconds = 1200
 
     def with_megatron(self):
         self.path.append(self.installation.megatron)
@@ -135,6 +202,23 @@ class Host:
                 f"torch_{device}", f"import fake_hardware; fake_hardware.add_backend({device!r}, {count})"
             )
 
+    def stand_in(self, platform, count):
+        """The variables that give a process devices on which training runs. See stand_in.py."""
+        (self.folder / "stand-in").mkdir(exist_ok=True)
+        return {
+            "STAND_IN": f"{DEVICES[platform]}:{count}",
+            "STAND_IN_LOG": str(self.folder / "stand-in"),
+            "VERL_USE_EXTERNAL_MODULES": "stand_in",
+        }
+
+    def stand_in_log(self):
+        """For each process that used a device: the devices, and the process groups that it joined."""
+        processes = []
+        for path in (self.folder / "stand-in").iterdir():
+            notes = [json.loads(line) for line in path.read_text().splitlines()]
+            processes.append({kind: [v for k, v in notes if k == kind] for kind in ("device", "group")})
+        return processes
+
     def torch_build(self, label):
         self.setup.append(f"fake_hardware.label_torch({label!r})")
 
@@ -148,7 +232,10 @@ class Host:
             "arguments": arguments,
             "setup": "\n".join(self.setup),
             "path": self.path,
-            "environment": self.environment | variables,
+            "environment": self.environment
+            | {"PYTHONPATH": os.pathsep.join(map(str, self.path))}
+            | variables,
+            "seconds": self.seconds,
             "folder": self.folder,
             "log": self.folder / "log",
             "result": self.folder / "result",

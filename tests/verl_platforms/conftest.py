@@ -1,4 +1,7 @@
+import tempfile
+
 import pytest
+from support import loopback_only
 from support.verl_host import OLDEST_VERL, Host, Installation
 
 
@@ -27,3 +30,14 @@ def host(installation, fork_server, tmp_path, request):
     if getattr(request, "param", None) == OLDEST_VERL:
         host.use_verl(installation.oldest_verl)
     return host
+
+
+@pytest.fixture
+def isolated_host(installation, fork_server, tmp_path):
+    """For Ray, torchrun, NIXL and torch's TCP store, which would listen or look up names beyond loopback."""
+    if obstacle := loopback_only.obstacle():
+        pytest.skip(f"this needs a network namespace with only loopback: {obstacle}")
+    host = Host(installation, fork_server, tmp_path)
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as short:
+        host.allow_ray(short)
+        yield host

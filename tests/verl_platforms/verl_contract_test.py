@@ -4,30 +4,16 @@ import re
 
 import pytest
 from support.program import ROOT
+from support.verl_host import DEVICES, command
 
 MANUAL = (ROOT / "docs/verl-platforms.md").read_text()
 GUIDE = (ROOT / "docs/verl-vendors.md").read_text()
-NAMES = ["intel", "cambricon", "metax", "iluvatar", "enflame", "musa", "biren", "flagos"]
-
-
-def command(*arguments):
-    import contextlib
-    import io
-    import runpy
-    import sys
-
-    sys.argv = ["verl_platforms", *arguments]
-    with contextlib.redirect_stdout(io.StringIO()) as printed:
-        try:
-            runpy.run_module("verl_platforms", run_name="__main__")
-        except SystemExit as stop:
-            return stop.code, [" ".join(line.split()) for line in printed.getvalue().splitlines()]
 
 
 def test_every_vendor_keeps_the_contract_with_no_device_and_no_runtime(host):
     host.with_megatron()
     outcome = host.run(command, "--check")
-    assert outcome.value == [0, [f"{name}: keeps the contract, without a device" for name in NAMES]]
+    assert outcome.value == [0, [f"{name}: keeps the contract, without a device" for name in DEVICES]]
     assert outcome.warnings == []
 
 
@@ -36,7 +22,7 @@ def test_every_extension_keeps_the_contract_on_its_runtime(host, devices):
     names = {"mlu": "cambricon", "gcu": "enflame", "musa": "musa", "supa": "biren"}
     for device in names:
         host.runtime(device, devices)
-    outcome = host.run(command, "--check", *names.values())
+    outcome = host.run(command, "--contract-only", "--check", *names.values())
     condition = "with" if devices else "without"
     assert outcome.value == [
         0,
@@ -60,7 +46,7 @@ def test_the_contract_finds_each_kind_of_fault(host):
             {"communication_backend_name": lambda self: None},
             {"device_count": lambda self: 0},
             {"get_device_capability": lambda self: {"has_fp16": True}},
-            {"ray_resource_name": lambda self: "MLU"},
+            {"ray_resource_name": lambda self: "CARD"},
             {"rollout_env_vars": lambda self: {"THREADS": 1}},
             {"empty_cache": lambda self: 1 / 0},
             {"torch_profiler_content_name": lambda self: None},
@@ -78,7 +64,7 @@ def test_the_contract_finds_each_kind_of_fault(host):
         "names: communication_backend_name gives None",
         "availability: device_count gives 0, against is_available",
         "capability: {'has_fp16': True} is neither (major, minor) nor (None, None)",
-        "ray: verl counts a cluster's MLU resources as zero",
+        "ray: verl counts a cluster's CARD resources as zero",
         "ray: rollout_env_vars['THREADS'] gives 1",
         "housekeeping: ZeroDivisionError",
         "profiler hooks: verl ignores one of the two without the other",
@@ -98,7 +84,7 @@ def test_the_manuals_table_is_what_the_platforms_say(host):
         found = []
         for vendor in declared_vendors():
             platform = PlatformRegistry.get(vendor.name)()
-            assert platform.ray_resource_options(2) == {"num_gpus": 2}
+            assert platform.ray_resource_options(2) == {"num_gpus": 2} or vendor.name == "cpu"
             unset = [name.removeprefix("RAY_EXPERIMENTAL_NOSET_") for name in platform.ray_noset_envvars()]
             software = vendor.extension or (vendor.torch_build and f"+{vendor.torch_build}")
             row = [
@@ -159,6 +145,16 @@ def test_verls_calls_reach_the_runtime(host, name, device, capability):
     assert host.run(use, VERL_PLATFORM=name).value == [calls, 1, 2, capability]
 
 
+def test_the_manual_says_for_each_platform_how_far_each_feature_has_run():
+    table = MANUAL.split("\n| Feature |")[1].split("\n\n")[0].replace("`", "").splitlines()
+    platforms, _, *rows = ([cell.strip() for cell in line.strip("|").split("|")] for line in table)
+    assert platforms == ["cpu", *DEVICES]
+    for _, on_the_cpu, *others in rows:
+        assert len(others) == len(DEVICES)
+        assert on_the_cpu in ("real", "never run", "n/a")
+        assert set(others) <= {"stand-in", "never run", "n/a"}
+
+
 def test_an_allocator_that_refuses_is_one_warning(host):
     def set_twice():
         from verl.utils.device import get_torch_device, set_expandable_segments
@@ -204,9 +200,10 @@ def test_the_guide_gives_a_working_platform_in_under_40_lines(host):
     status, lines = host.run(command).value
     assert status == 0
     assert {"Platform: acme", "Engine: fsdp2 value_model FSDPEngineWithValueHead"} <= set(lines)
-    assert host.run(command, "--check", "acme").value == [0, ["acme: keeps the contract, with a device"]]
+    check = [command, "--contract-only", "--check"]
+    assert host.run(*check, "acme").value == [0, ["acme: keeps the contract, with a device"]]
     host.setup += [blocks["test_acme.py"], "test_contract()"]
-    assert host.run(command, "--check").value[1][8:] == ["acme: keeps the contract, with a device"]
+    assert host.run(*check).value[1][9:] == ["acme: keeps the contract, with a device"]
 
 
 def test_the_report_is_the_one_in_the_manual(host):

@@ -150,7 +150,7 @@ def test_a_bad_deadline_does_not_spoil_detection(host, seconds):
 
 
 @pytest.mark.parametrize(
-    "name", ["intel", "cambricon", "metax", "flagos", "iluvatar", "enflame", "musa", "biren"]
+    "name", ["intel", "cambricon", "metax", "flagos", "iluvatar", "enflame", "musa", "biren", "tpu"]
 )
 def test_verl_platform_forces_each_with_no_device(host, name):
     def start_as_the_trainer_does():
@@ -161,7 +161,10 @@ def test_verl_platform_forces_each_with_no_device(host, name):
 
     host.smi("nvidia-smi")
     outcome = host.run(start_as_the_trainer_does, VERL_PLATFORM=name)
-    assert (outcome.value, outcome.warnings) == (name.replace("musa", "moore_threads"), [])
+    assert (outcome.value, outcome.warnings) == (
+        {"musa": "moore_threads", "tpu": "google"}.get(name, name),
+        [],
+    )
     assert host.smi_runs() == []
 
 
@@ -210,3 +213,45 @@ def test_an_nvidia_container_without_nvidia_smi_stays_nvidia(host):
     host.runtime("mlu", 0)
     host.smi("xpu-smi")
     assert host.run(chosen).value == "nvidia"
+
+
+def test_with_no_vendor_verls_workers_and_engines_behave_as_without_the_plugin(host):
+    def use():
+        import contextlib
+        import io
+        import os
+
+        import torch
+        from omegaconf import OmegaConf
+        from verl.checkpoint_engine import CheckpointEngineRegistry
+        from verl.single_controller.base import Worker
+        from verl.trainer.constants_ppo import get_ppo_ray_runtime_env
+        from verl.utils import device, distributed
+        from verl.utils.kernel.linear_cross_entropy import linear_cross_entropy
+        from verl.workers.engine import EngineRegistry
+
+        def outcome(function, *arguments):
+            with contextlib.redirect_stdout(io.StringIO()) as printed:
+                try:
+                    return repr(function(*arguments)), printed.getvalue()
+                except Exception as error:
+                    return repr(error), printed.getvalue()
+
+        config = OmegaConf.create({"trainer": {"device": "cpu"}})
+        device.auto_set_device(config)
+        Worker()
+        return [
+            config.trainer.device,
+            {name: value for name, value in os.environ.items() if name.endswith(("_DEVICES", "_RANK"))},
+            get_ppo_ray_runtime_env(),
+            outcome(CheckpointEngineRegistry.get, "nccl"),
+            outcome(EngineRegistry.get_engine_cls, "language_model", "fsdp2"),
+            outcome(distributed.set_numa_affinity),
+            outcome(linear_cross_entropy, torch.ones(1, 128), torch.ones(2, 128), torch.zeros(1).long()),
+        ]
+
+    worker = {"WORLD_SIZE": "1", "RANK": "0", "MASTER_ADDR": "127.0.0.1", "MASTER_PORT": "0"}
+    variables = worker | {"HIP_VISIBLE_DEVICES": "3", "USE_FLAGCX": "1"}
+    with_plugin = host.run(use, **variables)
+    assert with_plugin.value == host.run(use, VERL_USE_EXTERNAL_PLUGINS="none", **variables).value
+    assert (with_plugin.value[1]["CUDA_VISIBLE_DEVICES"], with_plugin.warnings) == ("3", [])

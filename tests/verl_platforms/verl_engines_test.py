@@ -37,9 +37,12 @@ def test_each_platform_has_six_engines_and_our_own_class_only_where_it_differs(h
         "musa moore_threads",
         "supa biren",
         "cuda flagos",
+        "tpu google",
+        "cpu cpu",
     ]
-    assert len(found) == 10
+    assert len(found) == 12
     own = {"intel": ("Intel", "SumReduction"), "flagos": ("FlagOS", "FlagGems")}
+    own |= {"tpu": ("Tpu", "SumReduction"), "cpu": ("Cpu", "OnTheCpu")}
     for name, engines in found.items():
         for use, classes in engines.items():
             model, backend = use.split()
@@ -86,7 +89,9 @@ def train():
 def test_intels_engine_only_sums_where_verls_own_averages(host, vendor):
     """Cambricon's engine is verl's own, and shows that the test can see an average."""
     device = {"intel": "xpu", "cambricon": "mlu"}[vendor]
-    for seen in host.run(train, VERL_ENGINE_DEVICE=device, VERL_ENGINE_VENDOR=vendor).value:
+    for seen in host.run(
+        train, VERL_PLATFORM="cpu", VERL_ENGINE_DEVICE=device, VERL_ENGINE_VENDOR=vendor
+    ).value:
         operation = "SUM" if vendor == "intel" else "AVG"
         assert seen["wrapped modules"] >= 3
         assert seen["gradient reductions"] == [operation] * seen["wrapped modules"]

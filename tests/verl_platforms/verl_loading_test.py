@@ -6,8 +6,9 @@ import zipfile
 
 import pytest
 from support.installers import install
+from support.verl_host import DEVICES
 
-OURS = ["intel", "cambricon", "metax", "iluvatar", "enflame", "musa", "biren", "flagos"]
+OURS = [*DEVICES, "cpu"]
 
 OTHER_PLATFORM = """
 from verl.plugin.platform import PlatformRegistry
@@ -102,7 +103,7 @@ def test_verls_filter_of_plugins(host, policy, expected):
 def test_importing_one_of_our_modules_before_verl(host, module):
     host.setup.append(f"import verl_platforms.{module}")
     outcome = host.run(registered)
-    assert (outcome.value[:8], outcome.warnings) == (OURS, [])
+    assert (outcome.value[: len(OURS)], outcome.warnings) == (OURS, [])
 
 
 def test_a_later_plugin_can_still_be_detected(host):

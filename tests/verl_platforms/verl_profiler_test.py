@@ -252,7 +252,7 @@ def test_the_manuals_overrides_fit_verls_own_configuration(host):
     manual = (ROOT / "docs/verl-platforms.md").read_text().replace("\\\n", "")
     examples = [line.split() for line in re.findall(r"^    (global_profiler.*)", manual, re.MULTILINE)]
     outcome = host.run(compose, examples, VERL_PLATFORM="intel")
-    assert outcome.value == [[True, "torch", ["cpu", "xpu"]], [True, "nsys", []]]
+    assert outcome.value == [[True, "torch", ["cpu", "xpu"]], [True, "nsys", []], [True, "vtune", []]]
 
 
 def start_and_stop():

@@ -4,6 +4,7 @@ Importing verl's dependencies takes seconds, so the server does that once and th
 it runs that one request and preloads nothing.
 """
 
+import gc
 import importlib
 import json
 import os
@@ -16,7 +17,7 @@ PRELOADED = ["torch", "ray", "tensordict", "transformers", "peft", "datasets", "
 
 
 def answer(request):
-    signal.alarm(300)
+    signal.alarm(request["seconds"])
     log = os.open(request["log"], os.O_WRONLY | os.O_CREAT | os.O_TRUNC)
     os.dup2(log, 1)
     os.dup2(log, 2)
@@ -36,8 +37,11 @@ def answer(request):
 def serve():
     replies = os.fdopen(os.dup(1), "w")
     os.dup2(2, 1)
+    gc.set_threshold(200_000)
     for module in PRELOADED:
         importlib.import_module(module)
+    # A collection in a child would otherwise visit, and so copy, all that is loaded.
+    gc.freeze()
     for line in sys.stdin:
         if child := os.fork():
             print(os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]), file=replies, flush=True)

@@ -1,31 +1,14 @@
 """Two ranks over gloo: verl's real FSDP2 engine builds a small Llama, and the collectives are recorded."""
 
-import multiprocessing
-import os
-from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
+import ranks
 import torch
 import torch.distributed as dist
 import transformers
 from torch.distributed.fsdp import FSDPModule
-from verl.plugin.platform import set_platform
-from verl_platforms.base import VendorPlatform
-from verl_platforms.declaration import Vendor
 
 RANKS = 2
-
-
-class OnTheCpu(VendorPlatform):
-    """The environment names the vendor whose engine runs here."""
-
-    vendor = Vendor(name="cpu", device="cpu", backend="gloo", mask_variable="UNUSED")
-
-    @property
-    def device_module(self):
-        # verl logs memory figures.
-        vars(torch.cpu).update(memory_allocated=int, memory_reserved=int, mem_get_info=lambda: (0, 0))
-        return torch.cpu
 
 
 def record(name, operations):
@@ -103,7 +86,6 @@ def on_rank(rank):
 
 
 def run():
-    set_platform(OnTheCpu())
     import verl.workers.engine  # noqa: F401
 
     sizes = {"hidden_size": 16, "intermediate_size": 32, "num_attention_heads": 2, "vocab_size": 32}
@@ -111,6 +93,4 @@ def run():
     transformers.LlamaForCausalLM(transformers.LlamaConfig(num_hidden_layers=2, **sizes)).save_pretrained(
         "model"
     )
-    os.environ["LOCAL_RANK"] = "0"
-    with ProcessPoolExecutor(RANKS, multiprocessing.get_context("fork")) as pool:
-        return list(pool.map(on_rank, range(RANKS)))
+    return ranks.run(on_rank, RANKS)

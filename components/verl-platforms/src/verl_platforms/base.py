@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import importlib
-from collections.abc import Iterator
+import os
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, nullcontext
 from types import ModuleType
 from typing import Any, ClassVar
 
+import ray
 import torch
 from verl.plugin.platform import PlatformBase
 
@@ -22,7 +24,11 @@ class VendorPlatform(PlatformBase):  # type: ignore[misc]
 
     vendor: ClassVar[Vendor]
     engine_mixin: ClassVar[type | None] = None
-    """Goes in front of each of verl's FSDP and Megatron engines."""
+    """Goes in front of each of verl's engines."""
+    backend_mixins: ClassVar[Mapping[str, type]] = {}
+    """Each goes in front of the engines of one backend, such as `veomni`."""
+    checkpoint_engines: ClassVar[Mapping[str, str]] = {}
+    """Further checkpoint engines: a name for `checkpoint_engine.backend`, and the class's full name."""
 
     @property
     def device_name(self) -> str:
@@ -83,22 +89,40 @@ class VendorPlatform(PlatformBase):  # type: ignore[misc]
         # verl asks while its trainer is imported, in processes with no device too.
         if not self.is_available() or not hasattr(self.device_module, "get_device_capability"):
             return None, None
-        major, minor = self.device_module.get_device_capability(device_index)
+        major, minor = self.device_module.get_device_capability(device_index) or (None, None)
         return major, minor
 
     def communication_backend_name(self) -> str:
         return "flagcx" if settings.switch("USE_FLAGCX") else self.vendor.backend
 
     def visible_devices_envvar(self) -> str:
-        return self.vendor.mask_variable
+        stronger = self.vendor.stronger_mask
+        return stronger if stronger and stronger in os.environ else self.vendor.mask_variable
 
     def ray_resource_name(self) -> str:
-        # verl's check of a cluster's capacity counts only GPU and NPU.
+        own = self.vendor.ray_resource
+        if own and ray.is_initialized():
+            resources = ray.cluster_resources()
+            if resources.get(own) and not resources.get("GPU"):
+                return own
         return "GPU"
 
     def ray_noset_envvars(self) -> list[str]:
         masks = self.vendor.ray_masks or (self.vendor.mask_variable,)
         return [f"RAY_EXPERIMENTAL_NOSET_{mask}" for mask in masks]
+
+    def prepare_pool(self, pool: Any) -> None:
+        """Called before one of verl's resource pools reserves its devices."""
+
+    def worker_env_vars(self, pool: Any, rank: int) -> dict[str, str]:
+        """For one worker of a resource pool."""
+        # Ray would overrule a scheduler's mask with this one, and count from device 0.
+        stronger = self.vendor.stronger_mask
+        return {f"RAY_EXPERIMENTAL_NOSET_{stronger}": "1"} if stronger else {}
+
+    def pci_address(self) -> str | None:
+        """That of the current device, such as 0000:3a:00.0. With it, a worker keeps to the nearest cores."""
+        return None
 
     def is_ipc_supported(self) -> bool:
         return self.vendor.ipc

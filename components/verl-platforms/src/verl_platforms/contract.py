@@ -104,11 +104,11 @@ def _capability(platform: Any) -> None:
 
 def _ray(platform: Any) -> None:
     resource = platform.ray_resource_name()
-    _require(resource in ("GPU", "NPU"), f"verl counts a cluster's {resource} resources as zero")
+    own = [platform.vendor.ray_resource] if isinstance(platform, VendorPlatform) else []
+    _require(resource in ("GPU", "NPU", *own), f"verl counts a cluster's {resource} resources as zero")
     options = platform.ray_resource_options(2)
-    _require(
-        options in ({"num_gpus": 2}, {"resources": {resource: 2}}), f"{options} is not two of {resource}"
-    )
+    is_two = options in ({"num_gpus": 2}, {"resources": {resource: 2}})
+    _require(is_two or resource == "CPU", f"{options} is not two of {resource}")
     for name in platform.ray_noset_envvars():
         _require_text("ray_noset_envvars", name, "RAY_EXPERIMENTAL_NOSET_[A-Z0-9_]+")
     for name, value in platform.rollout_env_vars().items():
@@ -165,6 +165,9 @@ def _device(platform: Any) -> None:
     needed = _RUNTIME_FUNCTIONS.split() + (["ipc_collect"] if platform.is_ipc_supported() else [])
     lacking = [name for name in needed if not hasattr(platform.device_module, name)]
     _require(not lacking, f"device_module lacks {', '.join(lacking)}, which verl calls")
+    # A process has one CPU device, and one TPU chip.
+    if platform.device_name in ("cpu", "tpu"):
+        return
     first, last = platform.current_device(), platform.device_count() - 1
     platform.set_device(last)
     try:

@@ -33,6 +33,12 @@ class Vendor:
     """The variables that Ray sets for these devices, where they are not just `mask_variable`."""
     ipc: bool = True
     """Whether processes can share device memory."""
+    stronger_mask: str = ""
+    """A variable that the runtime obeys instead of `mask_variable`, when it is set."""
+    ray_resource: str = ""
+    """Ray's own resource for these devices, which serves on a cluster that declares no GPU."""
+    own_builds: tuple[str, ...] = ()
+    """Packages that work only in the vendor's build, which has the device type after the + of its version."""
 
     def is_torch_build(self) -> bool:
         label = str(torch.__version__).partition("+")[2].lower()

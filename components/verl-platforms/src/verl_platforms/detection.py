@@ -49,8 +49,8 @@ def _leaves_a_sign(vendor: Vendor) -> bool:
 
 
 def _sees_own_device(vendor: Vendor) -> bool:
-    """A device of torch.cuda could be anybody's."""
-    return vendor.device != "cuda" and vendor.sees_device()
+    """A device of torch.cuda could be anybody's, and every host has a CPU."""
+    return vendor.device not in ("cuda", "cpu") and vendor.sees_device()
 
 
 def _beside_nvidia(candidates: list[Vendor], working: list[Vendor]) -> Detection:

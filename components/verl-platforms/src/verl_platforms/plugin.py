@@ -13,3 +13,8 @@ with warning_on_failure("adapt verl's torch profiler"):
     from verl_platforms import profiler_adapter
 
     profiler_adapter.install()
+
+with warning_on_failure("adapt verl to its platforms"):
+    from verl_platforms import adapters
+
+    adapters.install()

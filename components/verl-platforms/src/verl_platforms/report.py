@@ -13,6 +13,7 @@ from verl.plugin.platform import get_platform
 
 from verl_platforms import flaggems, profiler_adapter, settings
 from verl_platforms.base import VendorPlatform
+from verl_platforms.builds import wrong_builds
 from verl_platforms.detection import detect
 from verl_platforms.engines import resolve_engines
 from verl_platforms.log import describe
@@ -79,6 +80,8 @@ def _add_device(report: Report, platform: Any) -> None:
         report.missing.append(f"a device: torch.{device} sees none in this process")
     if not torch.distributed.is_backend_available(backend):
         report.missing.append(f"{backend}: torch.distributed has no such backend")
+    if isinstance(platform, VendorPlatform):
+        report.missing += [f"a package: {line}" for line in wrong_builds(platform.vendor)]
 
 
 def _add_profiler(report: Report, platform: Any) -> None:

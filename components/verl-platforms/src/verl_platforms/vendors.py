@@ -2,16 +2,19 @@
 
 from functools import cached_property
 from types import ModuleType
-from typing import Any
+from typing import Any, ClassVar
 
 from verl.plugin.platform import PlatformRegistry
 
-from verl_platforms import settings
+from verl_platforms import level_zero, settings
 from verl_platforms.base import CudaCompatiblePlatform, VendorPlatform
+from verl_platforms.cpu import Cpu
 from verl_platforms.declaration import Vendor
+from verl_platforms.empty_cache import EmptyCacheAfterBatch
 from verl_platforms.flaggems import FlagGems
 from verl_platforms.log import warning_on_failure
 from verl_platforms.sum_reduction import SumReduction
+from verl_platforms.tpu.platform import Tpu
 
 
 def _cuda_compatible(name: str, *, smi: str = "", torch_build: str = "") -> Vendor:
@@ -35,6 +38,7 @@ class Intel(VendorPlatform):
         ipc=False,
     )
     engine_mixin = SumReduction
+    backend_mixins: ClassVar = {"veomni": EmptyCacheAfterBatch}
 
     def set_allocator_settings(self, settings: str) -> None:
         """verl's settings are meant for CUDA's allocator."""
@@ -42,6 +46,9 @@ class Intel(VendorPlatform):
     def get_device_capability(self, device_index: int = 0) -> tuple[None, None]:
         """torch.xpu's function of this name gives a table of features, and no version."""
         return None, None
+
+    def pci_address(self) -> str:
+        return level_zero.pci_address(self.device_module.get_device_properties(self.current_device()).uuid)
 
 
 class Cambricon(VendorPlatform):
@@ -52,7 +59,12 @@ class Cambricon(VendorPlatform):
         mask_variable="MLU_VISIBLE_DEVICES",
         extension="torch_mlu",
         smi="cnmon info",
+        stronger_mask="CN_VISIBLE_DEVICES",
+        ray_masks=("MLU_VISIBLE_DEVICES", "CN_VISIBLE_DEVICES"),
+        ray_resource="MLU",
+        own_builds=("apex", "flash-linear-attention", "megatron-bridge", "megatron-core"),
     )
+    checkpoint_engines: ClassVar = {"cnixl": "verl_platforms.weights.nixl.NixlEngine"}
 
 
 class MetaX(CudaCompatiblePlatform):
@@ -79,7 +91,20 @@ class Enflame(VendorPlatform):
         # verl calls it after each transfer of weights, and torch_gcu lacks it.
         if not hasattr(runtime, "ipc_collect"):
             runtime.ipc_collect = lambda: None  # type: ignore[attr-defined]
+        # FlagCX and vLLM read a stream's handle under CUDA's name.
+        stream: Any = getattr(runtime, "Stream", None)
+        if stream is not None and not hasattr(stream, "cuda_stream"):
+            stream.cuda_stream = property(lambda self: self.gcu_stream)
         return runtime
+
+    def rollout_env_vars(self) -> dict[str, str]:
+        return {
+            "NCCL_CUMEM_ENABLE": "0",
+            "TORCHDYNAMO_DISABLE": "1",
+            "TORCHGCU_INDUCTOR_ENABLE": "0",
+            "TORCH_ECCL_AVOID_RECORD_STREAMS": "1",
+            "VLLM_ENABLE_V1_MULTIPROCESSING": "0",
+        }
 
 
 class MooreThreads(VendorPlatform):
@@ -146,4 +171,6 @@ PLATFORMS: list[type[VendorPlatform]] = [
     MooreThreads,
     Biren,
     FlagOS,
+    Tpu,
+    Cpu,
 ]

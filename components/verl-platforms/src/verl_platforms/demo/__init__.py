@@ -1,0 +1,1 @@
+"""Trains a tiny model, made on the spot, with verl's own trainers."""

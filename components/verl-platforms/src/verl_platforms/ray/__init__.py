@@ -1,0 +1,1 @@
+"""Devices, resources and settings under Ray."""

@@ -1,0 +1,1 @@
+"""A small rollout that needs no inference engine: `actor_rollout_ref.rollout.name=transformers`."""

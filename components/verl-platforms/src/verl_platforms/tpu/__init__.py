@@ -1,0 +1,1 @@
+"""Google's TPUs, through torch_tpu."""

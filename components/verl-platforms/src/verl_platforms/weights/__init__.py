@@ -1,0 +1,1 @@
+"""Checkpoint engines, which send weights from the trainer to the rollout."""
