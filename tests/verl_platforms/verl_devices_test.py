@@ -127,7 +127,7 @@ def test_intel_workers_part_even_if_the_runtime_read_its_mask_before_ray_set_it(
         SyclDevice = lambda kind: SimpleNamespace(name="Intel(R) Arc(TM) Pro B60")
     """
     isolated_host.module("dpctl", dpctl)
-    [group] = workers(isolated_host, "intel", [{"variables": {"STAND_IN_STARTED_EARLY": "1"}}])
+    [group] = workers(isolated_host, "intel", [gpus(STAND_IN_STARTED_EARLY="1")])
     assert sorted(worker["device"] for worker in group) == ["0", "1"]
     assert all(worker["variables"]["ZE_AFFINITY_MASK"] == worker["device"] for worker in group)
 

@@ -12,6 +12,7 @@ from support.verl_host import metrics
 pytestmark = pytest.mark.full
 
 MANUAL = (ROOT / "docs/verl-training.md").read_text()
+WITH_REFERENCE = "actor_rollout_ref.actor.use_kl_loss=True"
 PROFILER = "actor_rollout_ref.actor.profiler"
 
 
@@ -70,8 +71,8 @@ def assert_traces_of_step_2(folder):
         assert {"aten::mm", "Optimizer.step#AdamW.step"} <= names
 
 
-def test_on_the_cpu_with_the_rollout_on_its_own_worker(isolated_host):
-    overrides = [*separate_rollout("gloo"), *profile_of_step_2("host")]
+def test_on_the_cpu_with_a_reference_policy_and_the_rollout_on_its_own_worker(isolated_host):
+    overrides = [*separate_rollout("gloo"), *profile_of_step_2("host"), WITH_REFERENCE]
     log = isolated_host.run(train, [{}], {"VERL_PLATFORM": "cpu"}, overrides).log
     steps = assert_two_steps_on_fresh_weights(log)
     assert all(step["weights/sent_bytes"] > 80_000 for step in steps)
@@ -125,7 +126,7 @@ def test_on_a_vendors_devices(isolated_host, platform, backend, keyword, node, d
 def test_with_the_rollout_beside_the_trainer_and_a_reference_policy(isolated_host):
     host = isolated_host
     stand_in = host.stand_in("cambricon", 8)
-    overrides = ["actor_rollout_ref.actor.use_kl_loss=True", "actor_rollout_ref.actor.strategy=fsdp"]
+    overrides = [WITH_REFERENCE, "actor_rollout_ref.actor.strategy=fsdp"]
     overrides += [f"actor_rollout_ref.{role}.fsdp_config.strategy=fsdp" for role in ("actor", "ref")]
     log = host.run(train, [{"num_gpus": 2}], {"VERL_PLATFORM": "cambricon"}, overrides, **stand_in).log
     assert "actor/kl_loss" in assert_two_steps_on_fresh_weights(log)[1]

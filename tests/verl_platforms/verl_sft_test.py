@@ -93,7 +93,12 @@ def test_a_recipe_for_gpus_runs_on_the_cpu(host, strategy):
 @FULL
 def test_cambricon_trains_with_the_fused_cross_entropy(host):
     fused = ["model.use_fused_kernels=True", "model.fused_kernel_options.impl_backend=triton"]
-    assert losses(host, "cambricon", *fused) == pytest.approx(on_the_cpu(host, "fsdp2"), rel=1e-3)
+    variables = host.stand_in("cambricon", 2) | {"VERL_PLATFORM": "cambricon"}
+    found, plain = (metrics(host.run(train, *overrides, **variables).log) for overrides in (fused, []))
+    assert len(found) == STEPS
+    # Adam would hide a gradient of the wrong size from the loss.
+    for name in ("train/loss", "train/grad_norm"):
+        assert [step[name] for step in found] == pytest.approx([step[name] for step in plain], rel=1e-3)
 
 
 @FULL

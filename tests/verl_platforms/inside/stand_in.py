@@ -167,6 +167,8 @@ def add_tensors():
     redirect(torch.nn.Module, "to_empty")
     redirect(torch.autocast, "__init__", 1, "device_type")
     redirect(device_mesh.DeviceMesh, "__init__", 1, "device_type")
+    torch.Tensor.pin_memory = lambda tensor, *_, **__: tensor
+    torch.distributed.fsdp._init_utils._check_module_states_for_sync_module_states = lambda states: None
     torch.device = DeviceType("device", (), {"__module__": "torch"})
 
 

@@ -12,7 +12,7 @@ from verl_platforms import runtime
 from verl_platforms.base import VendorPlatform
 from verl_platforms.declaration import Vendor
 from verl_platforms.log import warn
-from verl_platforms.wrapping import wrap
+from verl_platforms.wrapping import replaced, wrap
 
 
 class _CurrentDevice(str):
@@ -37,15 +37,15 @@ class OnTheCpu:
         return super()._build_module()  # type: ignore[misc]
 
     def _build_fsdp_module(self, module: Any) -> Any:
-        # With either, FSDP offloads to pinned memory, which only an accelerator's driver can give.
-        # The class forbids assignment.
-        options = vars(self.engine_config)
-        asked = {name: options[name] for name in ("forward_only", "offload_policy")}
-        options.update(dict.fromkeys(asked, False))
-        try:
+        from torch.distributed.fsdp import _init_utils
+
+        with (
+            # With either, FSDP offloads to pinned memory, which only an accelerator's driver can give.
+            replaced(self.engine_config, forward_only=False, offload_policy=False),
+            # FSDP1 refuses to broadcast the first rank's weights from the CPU, though gloo can.
+            replaced(_init_utils, _check_module_states_for_sync_module_states=runtime.nothing),
+        ):
             return super()._build_fsdp_module(module)  # type: ignore[misc]
-        finally:
-            options.update(asked)
 
     def to(self, *args: object, **kwargs: object) -> None:
         """There is nowhere to offload to."""
@@ -116,11 +116,12 @@ def adapt_process_groups(module: Any) -> None:
 
     def initialize(_: Cpu, original: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
         real = torch.distributed.init_process_group
-        torch.distributed.init_process_group = lambda **options: real(**options | {"backend": "cpu:gloo"})
-        try:
+
+        def over_gloo(**options: Any) -> None:
+            real(**options | {"backend": "cpu:gloo"})
+
+        with replaced(torch.distributed, init_process_group=over_gloo):
             return original(*args, **kwargs)
-        finally:
-            torch.distributed.init_process_group = real
 
     for name in ("initialize_global_process_group", "initialize_global_process_group_ray"):
         wrap(module, name, initialize, on=Cpu)

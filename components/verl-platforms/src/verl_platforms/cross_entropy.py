@@ -8,6 +8,7 @@ from typing import Any
 
 import torch
 import torch.distributed as dist
+from torch.distributed.tensor import DTensor, Partial
 
 from verl_platforms.base import VendorPlatform
 from verl_platforms.wrapping import wrap
@@ -39,8 +40,20 @@ def linear_cross_entropy(
     if reduction.lower() not in reductions:
         raise ValueError(f"linear_cross_entropy: the reduction is {reduction!r}; choose none, sum or mean")
     tokens = hidden.reshape(-1, hidden.shape[-1])
-    log_probs, entropy = _Fused.apply(tokens, weight, labels.reshape(-1), temperature, group)
+    log_probs, entropy = _Fused.apply(tokens, _whole(weight), labels.reshape(-1), temperature, group)
     return reductions[reduction.lower()](log_probs), entropy
+
+
+def _whole(weight: torch.Tensor) -> torch.Tensor:
+    """FSDP2 gathers a module's weight when the module is called, and here the output layer never is."""
+    if not isinstance(weight, DTensor):
+        return weight
+    mesh = weight.device_mesh
+    whole = weight.full_tensor(grad_placements=[Partial()] * mesh.ndim)
+    # As FSDP2 would, the ranks average their gradients.
+    if whole.requires_grad:
+        whole.register_hook(lambda gradient: gradient / mesh.size())
+    return whole
 
 
 def _logits(hidden: torch.Tensor, weight: torch.Tensor, temperature: float) -> Iterator[tuple[slice, Any]]:

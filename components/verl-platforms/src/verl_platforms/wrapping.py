@@ -1,7 +1,8 @@
 """Replaces one of verl's functions for our platforms, and for no others."""
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from verl.plugin.platform import get_platform
@@ -24,3 +25,14 @@ def wrap(owner: object, name: str, replacement: Callable[..., Any], on: type = V
         return original(*args, **kwargs)
 
     setattr(owner, name, choose)
+
+
+@contextmanager
+def replaced(owner: object, **values: object) -> Iterator[None]:
+    """For the length of one call into verl. It also changes verl's settings, which forbid assignment."""
+    before = {name: vars(owner)[name] for name in values}
+    vars(owner).update(values)
+    try:
+        yield
+    finally:
+        vars(owner).update(before)

@@ -52,6 +52,7 @@ def grpo(folder: Path) -> list[str]:
         *_under("actor_rollout_ref.model", *_model(folder)),
         *_under("actor_rollout_ref.actor", *actor, "use_torch_compile=False"),
         *_under("actor_rollout_ref.actor.fsdp_config", *_FSDP),
+        *_under("actor_rollout_ref.ref.fsdp_config", *_FSDP),
         *_under("actor_rollout_ref.rollout", *rollout, "agent.num_workers=1"),
         *_under("reward", f"custom_reward_function.path='{task.__file__}'", "num_workers=1"),
         "transfer_queue.backend.SimpleStorage.num_data_storage_units=1",

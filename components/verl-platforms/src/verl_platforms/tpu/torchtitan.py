@@ -4,6 +4,8 @@ from typing import Any
 
 import torch
 
+from verl_platforms.wrapping import replaced
+
 LENGTH_STEP = 256
 
 
@@ -36,8 +38,5 @@ class TorchTitanOnTpu:
 
         # verl asks for the foreach kernels, which torch refuses on a device that has none.
         clip = dist_utils.clip_grad_norm_
-        dist_utils.clip_grad_norm_ = lambda *args, **kwargs: clip(*args, **kwargs | {"foreach": False})
-        try:
+        with replaced(dist_utils, clip_grad_norm_=lambda *args, **kw: clip(*args, **kw | {"foreach": False})):
             return super().optimizer_step()  # type: ignore[misc]
-        finally:
-            dist_utils.clip_grad_norm_ = clip
