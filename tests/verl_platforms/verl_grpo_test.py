@@ -133,6 +133,13 @@ def test_with_the_rollout_beside_the_trainer_and_a_reference_policy(isolated_hos
     assert sorted(process["device"] for process in host.stand_in_log()) == [["0"], ["1"]]
 
 
+def test_on_the_oldest_verl(isolated_host):
+    isolated_host.use_verl(isolated_host.installation.oldest_verl)
+    # This verl always keeps a rollout on the trainer's devices as well.
+    overrides = [setting for setting in separate_rollout("gloo") if "hybrid_engine" not in setting]
+    assert_two_steps_on_fresh_weights(isolated_host.run(train, [{}], {"VERL_PLATFORM": "cpu"}, overrides).log)
+
+
 def demo(host, trainer):
     def run(arguments):
         import subprocess

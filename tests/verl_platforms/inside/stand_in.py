@@ -176,7 +176,7 @@ def add_collectives():
     new_group = distributed_c10d._new_process_group_helper
 
     def over_gloo(size, rank, members, backend, store, group_name, **options):
-        if backend == f"cpu:gloo,{DEVICE}:{BACKEND}":
+        if backend in (BACKEND, f"cpu:gloo,{DEVICE}:{BACKEND}"):
             note("group", f"{BACKEND} {'weights' if group_name.startswith('weights') else 'training'}")
         elif backend != "cpu:gloo":
             raise RuntimeError(f"unknown backend {backend}")

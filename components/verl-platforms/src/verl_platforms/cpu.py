@@ -117,8 +117,8 @@ def adapt_process_groups(module: Any) -> None:
     def initialize(_: Cpu, original: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
         real = torch.distributed.init_process_group
 
-        def over_gloo(**options: Any) -> None:
-            real(**options | {"backend": "cpu:gloo"})
+        def over_gloo(backend: str, **options: Any) -> None:
+            real("cpu:gloo", **options)
 
         with replaced(torch.distributed, init_process_group=over_gloo):
             return original(*args, **kwargs)
