@@ -61,9 +61,11 @@ def test_settings_are_passed_to_ray_unless_the_submitted_job_has_them(host):
 
     settings = {"VERL_PLATFORM": "flagos", "USE_FLAGCX": "1", "TRAINING_FL_FLAGOS_BLACKLIST": "mm"}
     job = json.dumps({"runtime_env": {"env_vars": {"USE_FLAGGEMS": "1"}}})
-    found = host.run(passed, **settings, USE_FLAGGEMS="1", RAY_JOB_CONFIG_JSON_ENV_VAR=job).value
+    found = host.run(
+        passed, **settings, USE_FLAGGEMS="1", FLAGCX_SOCKET_IFNAME="lo", RAY_JOB_CONFIG_JSON_ENV_VAR=job
+    ).value
     assert settings.items() <= found.items()
-    assert {"USE_FLAGGEMS", "HOME"}.isdisjoint(found)
+    assert {"USE_FLAGGEMS", "FLAGCX_SOCKET_IFNAME", "HOME"}.isdisjoint(found)
 
 
 def start_workers(nodes, job, pools):

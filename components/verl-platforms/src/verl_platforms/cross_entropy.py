@@ -40,7 +40,9 @@ def linear_cross_entropy(
     if reduction.lower() not in reductions:
         raise ValueError(f"linear_cross_entropy: the reduction is {reduction!r}; choose none, sum or mean")
     tokens = hidden.reshape(-1, hidden.shape[-1])
-    log_probs, entropy = _Fused.apply(tokens, _whole(weight), labels.reshape(-1), temperature, group)
+    # verl keeps a reference policy's weights on the host.
+    whole = _whole(weight).to(hidden.device)
+    log_probs, entropy = _Fused.apply(tokens, whole, labels.reshape(-1), temperature, group)
     return reductions[reduction.lower()](log_probs), entropy
 
 

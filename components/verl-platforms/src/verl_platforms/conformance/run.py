@@ -78,8 +78,8 @@ def _start(platform: str, rank: int, size: int, folder: Path, names: list[str]) 
         "WORLD_SIZE": str(size),
         "DIST_INIT_METHOD": f"{(folder / 'ranks').as_uri()}?rank={rank}&world_size={size}",
     }
-    # All ranks are on this host, so none needs to listen to the network.
-    environment = {"GLOO_SOCKET_IFNAME": "lo", **os.environ, **variables}
+    # All ranks are on this host, so gloo and NCCL need not listen to the network.
+    environment = {"GLOO_SOCKET_IFNAME": "lo", "NCCL_SOCKET_IFNAME": "lo", **os.environ, **variables}
     command = [sys.executable, "-m", "verl_platforms.conformance.rank", str(folder), *names]
     with (folder / f"output-{rank}").open("w") as output:
         return subprocess.Popen(

@@ -8,6 +8,12 @@ from pathlib import Path
 
 # verl's helper processes each reserve a core in Ray, which they hardly use.
 _RAY_CORES = 16
+# On one machine, Ray and gloo need no address but loopback.
+_ON_LOOPBACK = {
+    "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
+    "RAY_USAGE_STATS_ENABLED": "0",
+    "GLOO_SOCKET_IFNAME": "lo",
+}
 
 
 def _local_cluster(device: str, count: int) -> list[str]:
@@ -41,15 +47,17 @@ def main() -> None:
         parser.error(f"cannot make {folder} ({error.strerror}); choose another with --folder")
     task.write(folder)
 
+    is_local = True
     if options.trainer == "sft":
         launcher = ["torch.distributed.run", "--standalone", "--local-addr=127.0.0.1", "--nproc-per-node=2"]
         arguments = [*launcher, "-m", "verl.trainer.sft_trainer", *recipes.sft(folder)]
     else:
         cluster = _local_cluster(platform.device_name, platform.device_count())
+        is_local = bool(cluster)
         arguments = ["verl.trainer.main_ppo", *recipes.grpo(folder), *cluster]
     command = [sys.executable, "-m", *arguments, *options.overrides]
     print(shlex.join(command), flush=True)
-    os.execv(sys.executable, command)
+    os.execve(sys.executable, command, {**(_ON_LOOPBACK if is_local else {}), **os.environ})
 
 
 if __name__ == "__main__":

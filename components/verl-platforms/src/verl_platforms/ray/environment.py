@@ -10,8 +10,8 @@ from verl.plugin.platform import get_platform
 from verl_platforms import settings
 from verl_platforms.base import VendorPlatform
 
+# Not FLAGCX_, whose variables name a node's own paths and NICs.
 _PREFIXES = (
-    "FLAGCX_",
     "ROLLOUT_FLAGGEMS_",
     "TE_FL_",
     "TRAINING_FL",

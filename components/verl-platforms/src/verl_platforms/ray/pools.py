@@ -14,7 +14,7 @@ from verl_platforms.wrapping import wrap
 def adapt_pools(module: Any) -> None:
     wrap(module.ResourcePoolManager, "_check_resource_available", _check_capacity)
     wrap(module.RayResourcePool, "get_placement_groups", _reserve)
-    wrap(module.RayWorkerGroup, "_create_worker", _create_worker)
+    wrap(module.RayWorkerGroup, "_create_worker", _create_worker, on=object)
 
 
 def _check_capacity(platform: VendorPlatform, _: object, manager: Any) -> None:
@@ -38,12 +38,14 @@ def _reserve(
     return original(pool, *args, **kwargs)
 
 
-def _create_worker(platform: VendorPlatform, original: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
-    call = inspect.signature(original).bind(*args, **kwargs)
-    given = call.arguments
+def _create_worker(platform: object, original: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
     # A trainer that calls ray.init by itself, such as verl's for SFT, has passed on no settings.
     variables = platform_settings()
-    if given["self"].use_gpu:
+    if not variables and not isinstance(platform, VendorPlatform):
+        return original(*args, **kwargs)
+    call = inspect.signature(original).bind(*args, **kwargs)
+    given = call.arguments
+    if isinstance(platform, VendorPlatform) and given["self"].use_gpu:
         variables |= platform.worker_env_vars(given["resource_pool"], given["rank"])
     given["worker_env"] = variables | (given["worker_env"] or {})
     return original(*call.args, **call.kwargs)

@@ -37,13 +37,20 @@ class NixlEngine(BucketEngine):
     def device(self) -> Any:
         return self._device or super().device()
 
+    def _new_window(self, is_trainer: bool) -> torch.Tensor:
+        # Memory in an expandable segment cannot be registered. verl has them on only in its trainer.
+        has_segments = is_trainer and torch.device(self.device()).type != "cpu"
+        if has_segments:
+            get_platform().set_allocator_settings("expandable_segments:False")
+        window = torch.empty(self.bucket_size, dtype=torch.uint8, device=self.device())
+        if has_segments:
+            get_platform().set_allocator_settings("expandable_segments:True")
+        return window
+
     def joined(self, group: Group) -> None:
         # It is registered once, as Cambricon's NIXL leaks memory at each registration.
         if self._window is None:
-            # Memory in an expandable segment cannot be registered.
-            get_platform().set_allocator_settings("expandable_segments:False")
-            self._window = torch.empty(self.bucket_size, dtype=torch.uint8, device=self.device())
-            get_platform().set_allocator_settings("expandable_segments:True")
+            self._window = self._new_window(is_trainer=group.rank == 0)
             self._agent.register_memory(self._window)
         if self._source is not None:
             self._agent.remove_remote_agent(self._source)
