@@ -74,14 +74,14 @@ void CudaBuffer::destroy() {
 }
 
 void CudaBuffer::take_leave() const {
-  using Clock = std::chrono::steady_clock;
   const auto limit = std::min(mesh_->options().timeout, kLongestShutdown);
   cuda::Job job = launcher_->job({}, placement_.stream);
   job.context.timeout_ns = std::chrono::nanoseconds(limit).count();
   launcher_->launch(cuda::TakeLeave{job}, launcher_->blocks(1), placement_.stream);
   launcher_->await(placement_.stream, [&] { return mesh_->runtime().is_idle(placement_.stream); });
-  const auto deadline = Clock::now() + std::min(limit, kLongestConfirmation);
-  while (Clock::now() < deadline && !std::ranges::all_of(mesh_->proxies(), &cuda::Proxy::is_drained)) {
+  const auto deadline = std::chrono::steady_clock::now() + std::min(limit, kLongestConfirmation);
+  while (std::chrono::steady_clock::now() < deadline &&
+         !std::ranges::all_of(mesh_->proxies(), &cuda::Proxy::is_drained)) {
     std::this_thread::sleep_for(std::chrono::microseconds(200));
   }
 }

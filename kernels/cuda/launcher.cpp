@@ -176,11 +176,10 @@ void Launcher::throw_fault(Severity least) const {
 }
 
 void Launcher::await(Stream stream, const std::function<bool()>& is_done) const {
-  using Clock = std::chrono::steady_clock;
-  const auto start = Clock::now();
+  const auto start = std::chrono::steady_clock::now();
   try {
     for (auto last_check = start; !is_done();) {
-      const auto now = Clock::now();
+      const auto now = std::chrono::steady_clock::now();
       if (now - last_check > std::chrono::milliseconds(20)) {
         last_check = now;
         mesh_.options().check_interrupt();

@@ -76,14 +76,13 @@ Command& Proxy::next_slot() const {
 }
 
 void Proxy::serve(const std::stop_token& stop) {
-  using Clock = std::chrono::steady_clock;
   try {
     // A provider that copies from device memory does so in the calling thread's context.
     runtime_.make_current();
-    for (auto last_work = Clock::now(); !stop.stop_requested();) {
+    for (auto last_work = std::chrono::steady_clock::now(); !stop.stop_requested();) {
       if (step()) {
-        last_work = Clock::now();
-      } else if (const auto idle = Clock::now() - last_work; idle < options_.host_spin) {
+        last_work = std::chrono::steady_clock::now();
+      } else if (const auto idle = std::chrono::steady_clock::now() - last_work; idle < options_.host_spin) {
         std::this_thread::yield();
       } else {
         std::this_thread::sleep_for(pause_after(idle));

@@ -21,8 +21,10 @@ def grid(repository):
 
 
 @all_stores_if_full
-def test_a_row_goes_through_every_state(repository):
-    assert grid(repository) == ["missing"]
+def test_a_row_goes_through_every_state(repository, store_kind):
+    # A prefix that nothing was published to may be a mistyped one, so `index` refuses it.
+    if store_kind != "s3":
+        assert grid(repository) == ["missing"]
     repository.run("up")
     assert grid(repository) == ["published"]
 
