@@ -177,6 +177,7 @@ TEST(InPlace, AResultOutlivesItsBufferAndDroppingItFreesNoMemory) {
     meet();
     expected.dispatched(sent.fields, expected.rows());
     sent = {};
+    buffer.bench().wait();
     EXPECT_EQ(ranks.machine.kind_of(region), MemoryKind::device);
   });
   free_memory_set_aside();
