@@ -11,7 +11,8 @@
 //
 //     | control: counters, mailboxes | NVL buffer: rings, pool | RDMA buffer: low-latency state, payload |
 //
-// Every counter only grows, has 64 bits, has one writer, and starts at zero.
+// Every counter only grows, has 64 bits, has one writer, and starts at zero. All low-latency state is in the
+// RDMA buffer, at places that no call's shapes affect, so zeroing that buffer restarts the mode.
 
 namespace wheelhouse::ep {
 

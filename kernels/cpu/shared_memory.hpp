@@ -7,7 +7,7 @@
 namespace wheelhouse::ep {
 
 /// Memory that processes of one host share. It has no name in any file system, so it goes with the last of
-/// them.
+/// them. A peer opens it through the owner's /proc/PID/fd; where it may not, the pair uses the network.
 class SharedMemory {
  public:
   /// How another process finds it.

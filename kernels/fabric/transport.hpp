@@ -46,6 +46,7 @@ struct FabricMemory {
 
 /// One-sided writes and signals between the regions of ranks. No call blocks, and nothing moves, in either
 /// direction, unless someone calls `poll`. For one thread at a time. Errors are InvalidArgument or Failure.
+/// It uses one NIC, and needs no remote CQ data.
 class Transport {
  public:
   virtual ~Transport() = default;

@@ -9,7 +9,7 @@ namespace {
 
 using reference::Batch;
 
-/// WHEELHOUSE_EP_SEEDS=200 is the long run.
+/// The long run is: WHEELHOUSE_EP_SEEDS=200 build/tests/cuda/cuda_tests --gtest_filter='*InGroups*'
 uint64_t seed_count() {
   const char* count = std::getenv("WHEELHOUSE_EP_SEEDS");
   return count == nullptr ? 2 : std::stoull(count);

@@ -1,4 +1,7 @@
-"""wheelhouse-ep under this machine's nvcc. example_test.py checks the wheel that `./dev run` builds."""
+"""wheelhouse-ep under this machine's nvcc. example_test.py checks the wheel that `./dev run` builds.
+
+The disassembly is read for what the emulator cannot show: wide accesses, fences, deadlines and spills.
+"""
 
 import shutil
 import subprocess

@@ -1,3 +1,6 @@
+// Results against the scalar reference. Several cases follow public bug reports against DeepEP and its
+// relatives: idle ranks, one overloaded expert, changing shapes, overlapping hooks and tiny queues.
+
 #include <gtest/gtest.h>
 
 #include <cmath>

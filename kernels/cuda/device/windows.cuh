@@ -4,7 +4,7 @@
 
 // A rank whose arrays lie in its shared pool lends them to its group: the results of a dispatch, or the rows
 // of a combine. Each channel tells each peer where that peer's rows are, and the peer says when it is done.
-// Those rows take no pipe.
+// Those rows take no pipe. Such a window replaces the second meeting that a dispatch has on the CPU.
 
 namespace wheelhouse::ep::cuda::device {
 

@@ -1,4 +1,9 @@
-"""Builds the CUDA back end, then checks and measures it on one GPU. It needs nvcc, CMake and torch."""
+"""Builds the CUDA back end, then checks and measures it on one GPU. It needs nvcc, CMake and torch.
+
+It compares every operation with the scalar reference, for up to 16 ranks as threads and two as processes;
+between groups, the proxies copy memory in place of a network. It then times dispatch and combine against a
+device-to-device copy and plain torch, and runs compute-sanitizer. It stops within ten minutes.
+"""
 
 import argparse
 import os

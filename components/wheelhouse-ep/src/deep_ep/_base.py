@@ -59,7 +59,8 @@ class BufferBase:
         $WHEELHOUSE_EP_NVL_GROUP_SIZE, else 8. `device` is where all tensors are. Its default is
         $WHEELHOUSE_EP_DEVICE, else the current GPU, else the CPU. `num_qps_per_rank`, `allow_mnnvl` and
         `use_fabric` have no effect. A buffer that is dropped is destroyed unless `explicitly_destroy` is set:
-        on the CPU at once, on a GPU when any buffer is next made, synchronized or destroyed.
+        on the CPU at once, on a GPU when any buffer is next made, synchronized or destroyed. With
+        `explicitly_destroy`, dropping it warns, and its memory stays until the process exits.
         """
         if min(num_nvl_bytes, num_rdma_bytes) < 0:
             raise ValueError("num_nvl_bytes and num_rdma_bytes must not be negative")
@@ -100,7 +101,11 @@ class BufferBase:
         return -(-self.group_size // self.nvl_group_size)
 
     def destroy(self) -> None:
-        """Meets the other ranks, for a few seconds at most, and frees the buffer. Results stay valid."""
+        """Meets the other ranks, for a few seconds at most, and frees the buffer. Results stay valid.
+
+        A result in a GPU's shared pool keeps all the buffer's memory, until that result is dropped and a
+        buffer is next made or destroyed.
+        """
         _lifetime.destroy_dropped()
         _lifetime.destroy(self._backend)
 
@@ -132,7 +137,10 @@ class BufferBase:
         offset: int = 0,
         use_rdma_buffer: bool = False,
     ) -> torch.Tensor:
-        """A view of this rank's raw NVL or RDMA buffer, from `offset` elements on."""
+        """A view of this rank's raw NVL or RDMA buffer, from `offset` elements on.
+
+        If a GPU's network data goes through pinned memory, the RDMA buffer is a CPU tensor.
+        """
         elements = (self.num_rdma_bytes if use_rdma_buffer else self.num_nvl_bytes) // dtype.itemsize
         count = elements - offset if size is None else prod(size)
         if offset < 0 or not 0 <= count <= elements - offset:

@@ -1,4 +1,8 @@
-"""How two ranks of a DynamicBuffer connect, through a store and with no third rank."""
+"""How two ranks of a DynamicBuffer connect, through a store and with no third rank.
+
+First they swap cards. Each then zeroes its counters for the other, and maps its memory if they share a group.
+Then they swap whether that worked, which also proves that the other's counters are zero.
+"""
 
 import json
 import uuid

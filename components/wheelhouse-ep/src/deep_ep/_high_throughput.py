@@ -104,6 +104,10 @@ class HighThroughput(BufferBase):
 
         Returns the rows by source rank and token, their local expert ids and weights, the slots for each
         local expert, a handle, and an event. With `handle`, only the rows and the event are not None.
+
+        `num_worst_tokens` fixes the number of result rows, between groups too; receiving more is an error.
+        On a GPU, results never lie in the shared pool in a captured graph, or with torch's cudaMallocAsync
+        allocator.
         """
         backend, array = self._backend, self._backend.array
         values, scales = checked_tokens(backend, x)
@@ -172,6 +176,7 @@ class HighThroughput(BufferBase):
         """Sums each token's rows, and its bias, on the rank that dispatched it.
 
         `topk_weights` multiplies nothing: it is summed in the same way. Returns both sums, and an event.
+        On a GPU, peers read `x` in place only if it and any `topk_weights` both lie in the shared pool.
         """
         backend, array = self._backend, self._backend.array
         routes = routes_of(handle)

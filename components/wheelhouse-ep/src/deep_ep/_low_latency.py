@@ -76,6 +76,10 @@ class LowLatency(BufferBase):
 
         `use_nvfp4` overrides `use_fp8`. It gives uint8 rows [ranks * max tokens, hidden / 2, local experts],
         and scales in the tiles that the GEMMs read. `x_global_scale` is one number, which may be repeated.
+        torch lays NVFP4 results out after they arrive, so they are complete only once the hook is called.
+
+        A call that is made before the previous call's hook runs that hook first. If the ranks have made
+        different calls, it is the hook that raises the ValueError.
         """
         backend, array = self._backend, self._backend.array
         _refuse(dispatch_wait_recv_cost_stats=dispatch_wait_recv_cost_stats is not None)
@@ -140,7 +144,8 @@ class LowLatency(BufferBase):
         """For rows that are NVFP4 already: uint8 [tokens, hidden / 2] with scales [tokens, hidden / 16].
 
         Each comes back as [local experts, ranks * max tokens, ...], and so does the float32 `per_token_scale`
-        if there is one. `swizzle_scales` puts the scales in tiles instead.
+        if there is one. `swizzle_scales` puts the scales in tiles instead. The signature follows SGLang's
+        call, and has not been compared with a DeepEP that has this method.
         """
         checked = self._backend.checked
         tokens, width = checked("x", x, (None, None), torch.uint8).shape
@@ -185,6 +190,13 @@ class LowLatency(BufferBase):
 
         Rows travel as bf16 even with `use_logfmt`. With `overlap`, none is sent until all are finished:
         `src_signals` has a counter for each expert, or `comp_signal` one for each `block_m` of its rows.
+        The CPU waits for those counters. A GPU waits for the stream from which `low_latency_dispatch` was
+        called, and fails an assertion if they are then incomplete.
+
+        `zero_copy` saves a copy on a GPU only, where the call then ends once every peer has received. With
+        several groups, each of two combine buffers takes a quarter of `num_rdma_bytes` from the shared pool.
+        Rows are copied after all if the pool lacks that room, with `enable_shrink`, or if the network's data
+        goes through pinned memory.
         """
         backend, array = self._backend, self._backend.array
         _refuse(combine_wait_recv_cost_stats=combine_wait_recv_cost_stats is not None)
@@ -229,7 +241,11 @@ class LowLatency(BufferBase):
     def clean_low_latency_buffer(
         self, num_max_dispatch_tokens_per_rank: int, hidden: int, num_experts: int
     ) -> None:
-        """Collective. Needed only to take a rank back after a timeout, not when modes or shapes change."""
+        """Collective. Needed only to take a rank back after a timeout, not when modes or shapes change.
+
+        Unmask the rank, then call this on all ranks. Zeroing all RDMA buffers between two barriers does the
+        same, and is the only way if a rank has missed an earlier call of this method altogether.
+        """
         with self._backend.call(Schedule(on_callers_stream=True)):
             self.runtime.resynchronize()
 

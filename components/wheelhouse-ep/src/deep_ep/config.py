@@ -10,7 +10,8 @@ from deep_ep._settings import group_size_or_default, result_rows_or_default
 @dataclass(frozen=True)
 class Config:
     """Results never depend on it. `num_sms` is the most blocks of a dispatch or a combine on a GPU, and must
-    be the same on all ranks. With the two `recv` capacities it also sets the size hints."""
+    be the same on all ranks. With the two `recv` capacities it also sets the size hints. A small buffer
+    lowers the number of blocks."""
 
     num_sms: int = 20
     num_max_nvl_chunked_send_tokens: int = 6

@@ -43,7 +43,10 @@ class DynamicBuffer:
 
     `tcp_store_group` is any torch.distributed.Store that the ranks share. `timeout_ms` is how long a call
     waits for a rank before it masks it; its default is $WHEELHOUSE_EP_TIMEOUT. `nvl_group_size` and `device`
-    are as for Buffer.
+    are as for Buffer. Two buffers on one store each need a PrefixStore.
+
+    `disable_ll_nvlink` sends everything through the network. Otherwise a capacity of one group has no
+    network, and two ranks that cannot share memory are refused.
     """
 
     get_rdma_size_hint = staticmethod(LowLatency.get_low_latency_rdma_size_hint)
@@ -104,7 +107,8 @@ class DynamicBuffer:
     ) -> None:
         """Waits for each new rank to name this one in a call of its own, and unmasks it if `activate`.
 
-        If some cannot be connected, the others still are, and then the error names them."""
+        If some cannot be connected, the others still are, and then the error names them: a RuntimeError if
+        one did not answer, else a ValueError, as when their settings differ. The buffer stays usable."""
         member = self._member
         peers = [peer for peer in dict.fromkeys(remote_ranks) if not member.runtime.is_connected(peer)]
         if peers and self.tcp_store_group is None:

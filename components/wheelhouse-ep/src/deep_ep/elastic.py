@@ -86,6 +86,8 @@ class ElasticBuffer:
 
     The arguments about queue pairs, service levels, hybrid mode, reductions, overlap, timeouts and the
     stream that allocates have no effect. `nvl_group_size` and `device` are those of `Buffer`.
+
+    torch expands and sums rows on the caller's stream, so only a combine overlaps with the caller's work.
     """
 
     def __init__(
@@ -207,8 +209,8 @@ class ElasticBuffer:
     ) -> tuple[Tokens, Tensor | None, Tensor | None, EPHandle, EventOverlap]:
         """Returns the rows, their local expert ids unless they are expanded, their weights, a handle and an
         event. Without `do_cpu_sync` there is room for every token of every rank, and spare rows have the ids
-        -1. With `handle`, the routes and the layout are those of its dispatch. All ranks must agree on
-        `do_cpu_sync` and `num_max_tokens_per_rank`."""
+        -1. With `handle`, the routes and the layout are those of its dispatch, and the host waits if it did
+        then. All ranks must agree on `do_cpu_sync` and `num_max_tokens_per_rank`."""
         if (handle is None) == (topk_idx is None):
             raise ValueError("dispatch needs either topk_idx or a handle")
         if handle is not None:
