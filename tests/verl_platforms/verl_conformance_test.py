@@ -8,7 +8,7 @@ from support.verl_host import command
 
 pytestmark = pytest.mark.full
 
-GUIDE = (ROOT / "docs/verl-vendors.md").read_text()
+GUIDE = (ROOT / "docs/verl-platforms/vendors.md").read_text()
 CHECKS = ("collectives", "training step", "weight transfer", "profile")
 
 

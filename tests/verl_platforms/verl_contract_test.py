@@ -6,8 +6,8 @@ import pytest
 from support.program import ROOT
 from support.verl_host import DEVICES, command
 
-MANUAL = (ROOT / "docs/verl-platforms.md").read_text()
-GUIDE = (ROOT / "docs/verl-vendors.md").read_text()
+MANUAL = (ROOT / "docs/verl-platforms/README.md").read_text()
+GUIDE = (ROOT / "docs/verl-platforms/vendors.md").read_text()
 
 
 def test_every_vendor_keeps_the_contract_with_no_device_and_no_runtime(host):
@@ -151,8 +151,8 @@ def test_the_manual_says_for_each_platform_how_far_each_feature_has_run():
     assert platforms == ["cpu", *DEVICES]
     for _, on_the_cpu, *others in rows:
         assert len(others) == len(DEVICES)
-        assert on_the_cpu in ("real", "never run", "n/a")
-        assert set(others) <= {"stand-in", "never run", "n/a"}
+        assert on_the_cpu in ("real", "never", "n/a")
+        assert set(others) <= {"stand-in", "never", "n/a"}
 
 
 def test_an_allocator_that_refuses_is_one_warning(host):

@@ -11,7 +11,7 @@ from support.verl_host import metrics
 
 pytestmark = pytest.mark.full
 
-MANUAL = (ROOT / "docs/verl-training.md").read_text()
+MANUAL = (ROOT / "docs/verl-platforms/training.md").read_text()
 WITH_REFERENCE = "actor_rollout_ref.actor.use_kl_loss=True"
 PROFILER = "actor_rollout_ref.actor.profiler"
 

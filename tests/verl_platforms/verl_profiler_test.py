@@ -249,7 +249,7 @@ def test_the_manuals_overrides_fit_verls_own_configuration(host):
             found.append([profiler.enable, profiler.tool, profiler.tool_config["torch"].contents])
         return found
 
-    manual = (ROOT / "docs/verl-platforms.md").read_text().replace("\\\n", "")
+    manual = (ROOT / "docs/verl-platforms/training.md").read_text().replace("\\\n", "")
     examples = [line.split() for line in re.findall(r"^    (global_profiler.*)", manual, re.MULTILINE)]
     outcome = host.run(compose, examples, VERL_PLATFORM="intel")
     assert outcome.value == [[True, "torch", ["cpu", "xpu"]], [True, "nsys", []], [True, "vtune", []]]

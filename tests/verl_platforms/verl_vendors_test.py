@@ -1,4 +1,7 @@
-"""What single platforms add: cross-entropy, builds, streams, NUMA, VTune, VeOmni and TorchTitan."""
+"""What single platforms add: cross-entropy, builds, streams, NUMA, VTune, VeOmni and TorchTitan.
+
+The VeOmni and TorchTitan engines are verl's own classes, with those two packages mocked.
+"""
 
 import os
 

@@ -8,6 +8,8 @@ cannot tell a tensor that was left on the host. Like the real runtimes, it
 - refuses a device that it does not see, and a backend that is not the vendor's;
 - aborts on ReduceOp.AVG if it is Intel's, and lacks the functions that Enflame's and Google's lack.
 
+Without Ray, it assumes that torch_tpu gives each process a chip.
+
 Each process notes the devices and groups that it uses, in the folder STAND_IN_LOG.
 """
 

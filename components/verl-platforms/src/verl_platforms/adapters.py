@@ -1,6 +1,7 @@
 """Every place in which verl needs more than its platform interface offers.
 
-Each adapter is imported only once verl has imported the module that it changes.
+Each adapter is imported only once verl has imported the module that it changes. On verl's own platforms
+they leave verl's behaviour alone, but offer the rollout `transformers` and the profiler tool `vtune`.
 """
 
 import functools

@@ -20,11 +20,14 @@ from verl_platforms.log import warning_on_failure
 
 
 class VendorPlatform(PlatformBase):  # type: ignore[misc]
-    """A subclass sets `vendor`. It has no constructor, as verl also constructs the platforms that lose."""
+    """A subclass sets `vendor`, and may override any method, such as `rollout_env_vars`.
+
+    It has no constructor, as verl also constructs the platforms that lose.
+    """
 
     vendor: ClassVar[Vendor]
     engine_mixin: ClassVar[type | None] = None
-    """Goes in front of each of verl's engines."""
+    """Goes in front of each of verl's engines. After `super().initialize()`, the network is `self.module`."""
     backend_mixins: ClassVar[Mapping[str, type]] = {}
     """Each goes in front of the engines of one backend, such as `veomni`."""
     checkpoint_engines: ClassVar[Mapping[str, str]] = {}
@@ -108,6 +111,7 @@ class VendorPlatform(PlatformBase):  # type: ignore[misc]
         return "GPU"
 
     def ray_noset_envvars(self) -> list[str]:
+        """verl sets these for rollout servers, so that Ray leaves their masks alone."""
         masks = self.vendor.ray_masks or (self.vendor.mask_variable,)
         return [f"RAY_EXPERIMENTAL_NOSET_{mask}" for mask in masks]
 

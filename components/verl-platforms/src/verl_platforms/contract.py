@@ -2,7 +2,8 @@
 
     assert violations(MyPlatform) == []
 
-Running them fixes verl's platform for the process.
+They cover the constructor, the names, availability, Ray's resources, seeding and the allocator, profiling,
+the engines, and the runtime's functions. Running them fixes verl's platform for the process.
 """
 
 import os

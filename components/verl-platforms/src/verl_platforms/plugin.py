@@ -1,4 +1,7 @@
-"""The `verl.plugins` entry point. verl imports it and calls nothing, so importing it does the work."""
+"""The `verl.plugins` entry point. verl imports it and calls nothing, so importing it does the work.
+
+It imports no vendor's runtime and fixes no platform. Whatever fails to register is a warning.
+"""
 
 from verl_platforms.log import warning_on_failure
 

@@ -1,5 +1,8 @@
 """Makes a verl that lacks the two profiler hooks act on them.
 
+The hooks are a platform's `torch_profiler_activity` and `torch_profiler_content_name`, which verl 0.9.1 does
+not call. If `contents` is empty or has that name, the platform's activity is traced in place of CUDA's.
+
 verl's own functions still do all the work. The platform is looked up when they are called, because asking
 for it any sooner would fix it.
 """

@@ -2,6 +2,8 @@
 
 The worker selects its device by index, among those that the runtime sees. Narrowing the mask instead would
 fail without a sign: a runtime reads it once, often while verl is still being imported.
+
+Under a scheduler's mask, Ray's first device is the mask's first, and so on.
 """
 
 import os
