@@ -12,5 +12,8 @@ if(SKBUILD)
 else()
   install(TARGETS wheelhouse DESTINATION bin)
 endif()
+# Messages name pages of the manual.
+install(DIRECTORY docs DESTINATION share/doc/wheelhouse)
+install(FILES README.md LICENSE DESTINATION share/doc/wheelhouse)
 install(FILES completions/wheelhouse.bash RENAME wheelhouse DESTINATION share/bash-completion/completions)
 install(FILES completions/wheelhouse.zsh RENAME _wheelhouse DESTINATION share/zsh/site-functions)

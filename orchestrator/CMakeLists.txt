@@ -1,6 +1,6 @@
 # Lowest first. A folder may use only the folders before it; tests/layers_test.py holds it to that.
 set(layers os net wheel config matrix host audit source store plan launcher toolchain jobs index site compat
-  executor doctor maintain install)
+  executor doctor maintain install manual)
 
 set(os_libraries fmt::fmt nlohmann_json::nlohmann_json OpenSSL::Crypto Threads::Threads)
 set(net_libraries CURL::libcurl)
@@ -33,6 +33,8 @@ wheelhouse_embed(wheelhouse_site page_files "${PROJECT_SOURCE_DIR}/pages" *)
 wheelhouse_embed(wheelhouse_executor workflow_templates "${PROJECT_SOURCE_DIR}/workflows" *)
 wheelhouse_embed(wheelhouse_maintain shipped_scripts "${PROJECT_SOURCE_DIR}/build_scripts" *.sh)
 wheelhouse_embed(wheelhouse_maintain recipe_files "${PROJECT_SOURCE_DIR}/recipes" *)
+wheelhouse_embed(wheelhouse_manual explanation_files "${CMAKE_CURRENT_SOURCE_DIR}/manual" *.yaml)
+wheelhouse_embed(wheelhouse_manual manual_pages "${PROJECT_SOURCE_DIR}/docs" troubleshooting.md)
 
 file(GLOB sources CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(wheelhouse ${sources})

@@ -3,8 +3,9 @@ import re
 from support.program import ROOT
 
 ORCHESTRATOR = ROOT / "orchestrator"
-# Lowest first, as docs/architecture.md has them from the bottom up.
-LAYERS = re.findall(r"^\| `(\w+)/` \|", (ROOT / "docs/architecture.md").read_text(), re.MULTILINE)[::-1]
+ARCHITECTURE = (ROOT / "docs/development/architecture.md").read_text()
+# Lowest first, and the page has them from the top down.
+LAYERS = re.findall(r"^\| `(\w+)/` \|", ARCHITECTURE, re.MULTILINE)[::-1]
 
 
 def test_the_folders_are_those_of_the_architecture_page_and_of_the_build():

@@ -7,20 +7,6 @@
 namespace wheelhouse {
 namespace {
 
-void describe_binaries(std::vector<Binary>& binaries, WheelReport& report) {
-  std::map<GpuCode, size_t> all_code;
-  for (Binary& binary : binaries) {
-    LibraryReport& library = binary.report;
-    library.glibc = newest_need(binary, "GLIBC");
-    library.glibcxx = newest_need(binary, "GLIBCXX");
-    all_code.insert(library.gpu_code.begin(), library.gpu_code.end());
-    report.summary.glibc = std::max(report.summary.glibc, library.glibc, is_older);
-    report.libraries.push_back(library);
-  }
-  report.summary.gpu_archs = archs_of(all_code, GpuCodeKind::cubin);
-  report.summary.ptx_archs = archs_of(all_code, GpuCodeKind::ptx);
-}
-
 bool check_interpreter(const WheelName& name, const LibraryEnvironment& around, Findings& findings) {
   if (around.python_version.empty() ||
       (name.fits_python(around.python_version) && name.fits_arch(around.python_machine))) {
@@ -42,8 +28,6 @@ void run_checks(const AuditOptions& options, const std::optional<LibraryEnvironm
 
   std::vector<Binary> binaries = read_contents(wheel, findings);
   describe_binaries(binaries, report);
-  mark_always_loaded(binaries);
-  mark_plug_ins(binaries);
   std::vector<std::string> requirements = report.requirements;
   std::ranges::copy(options.companion_requirements, std::back_inserter(requirements));
   report.summary.host = host_needs_of(binaries, requirements, environment ? &*environment : nullptr);
@@ -71,6 +55,22 @@ void run_checks(const AuditOptions& options, const std::optional<LibraryEnvironm
 }
 
 }  // namespace
+
+void describe_binaries(std::vector<Binary>& binaries, WheelReport& report) {
+  std::map<GpuCode, size_t> all_code;
+  for (Binary& binary : binaries) {
+    LibraryReport& library = binary.report;
+    library.glibc = newest_need(binary, "GLIBC");
+    library.glibcxx = newest_need(binary, "GLIBCXX");
+    all_code.insert(library.gpu_code.begin(), library.gpu_code.end());
+    report.summary.glibc = std::max(report.summary.glibc, library.glibc, is_older);
+    report.libraries.push_back(library);
+  }
+  report.summary.gpu_archs = archs_of(all_code, GpuCodeKind::cubin);
+  report.summary.ptx_archs = archs_of(all_code, GpuCodeKind::ptx);
+  mark_always_loaded(binaries);
+  mark_plug_ins(binaries);
+}
 
 WheelReport audit_wheel(const fs::path& wheel, const AuditOptions& options) {
   std::optional<LibraryEnvironment> environment;

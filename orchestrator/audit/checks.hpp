@@ -14,6 +14,12 @@ namespace wheelhouse {
 /// their GPU code counted.
 std::vector<Binary> read_contents(const ZipReader& wheel, Findings& findings);
 
+/// With its GPU code counted. Damage is an Error.
+Binary read_binary(const std::string& path, const MappedFile& content);
+
+/// Fills in what the report says of them, and marks those that are always loaded and the plug-ins.
+void describe_binaries(std::vector<Binary>& binaries, WheelReport& report);
+
 /// The file name against METADATA, WHEEL and the .dist-info folder's name.
 void check_identity(const ZipReader& wheel, const WheelName& name, Findings& findings);
 

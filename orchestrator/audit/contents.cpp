@@ -147,6 +147,12 @@ void read_member(const ZipReader& wheel, const ZipMember& member, Reading& readi
 
 }  // namespace
 
+Binary read_binary(const std::string& path, const MappedFile& content) {
+  Binary binary(path, content);
+  note_gpu_code(binary);
+  return binary;
+}
+
 std::vector<Binary> read_contents(const ZipReader& wheel, Findings& findings) {
   const std::vector<ZipMember>& members = wheel.members();
   std::vector<Reading> readings(members.size());

@@ -12,6 +12,15 @@ nlohmann::ordered_json problem_json(const Problem& problem) {
   return {{"code", problem.code}, {"severity", word_for(problem.severity)}, {"message", problem.message}};
 }
 
+std::string page_of_code(std::string_view code) {
+  // A heading's anchor has no plus signs.
+  return "docs/reference/codes.md#" + replace_all(code, "+", "");
+}
+
+std::string message_with_page(const Problem& problem) {
+  return fmt::format("{}\n    {}", problem.message, manual_pointer(problem.code, page_of_code(problem.code)));
+}
+
 std::string describe_host_needs(const HostNeeds& needs) {
   std::vector<std::string> parts = needs.libraries;
   if (!needs.glibcxx.empty()) {

@@ -29,6 +29,11 @@ inline ptrdiff_t count_errors(const ProblemList& problems) {
 
 nlohmann::ordered_json problem_json(const Problem& problem);
 
+/// Where the manual explains a code of manual/codes.yaml.
+std::string page_of_code(std::string_view code);
+/// Its message, and that page on a line of its own.
+std::string message_with_page(const Problem& problem);
+
 /// The first glibc whose loader refuses a library that wants an executable stack.
 constexpr const char* kGlibcWithoutExecutableStack = "2.41";
 

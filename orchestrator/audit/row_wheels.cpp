@@ -132,7 +132,7 @@ std::vector<WheelReport> audit_row_wheels(const Config& config, const Row& row,
   for (size_t index = 0; index < wheels.size(); ++index) {
     for (const Problem& problem : reports[index].summary.problems) {
       if (problem.severity == Severity::error) {
-        errors.push_back(fmt::format("{}: {}", names[index], problem.message));
+        errors.push_back(fmt::format("{}: {}", names[index], message_with_page(problem)));
       }
     }
   }

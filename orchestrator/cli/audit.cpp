@@ -8,6 +8,7 @@
 #include "cli/output.hpp"
 #include "cli/shared_options.hpp"
 #include "config/values.hpp"
+#include "host/interpreter.hpp"
 #include "os/console.hpp"
 #include "os/json_values.hpp"
 #include "os/text.hpp"
@@ -38,6 +39,12 @@ Json library_json(const LibraryReport& library) {
           {"ptx_counts", ptx}};
 }
 
+Json explained_problem_json(const Problem& problem) {
+  Json json = problem_json(problem);
+  json["page"] = page_of_code(problem.code);
+  return json;
+}
+
 Json wheel_json(const WheelReport& report) {
   Json json = {{"file", report.file.string()},
                {"ok", report.summary.ok()},
@@ -46,7 +53,7 @@ Json wheel_json(const WheelReport& report) {
                {"glibc", text_or_null(report.summary.glibc)},
                {"symbols_checked", report.symbols_checked},
                {"libraries", collect(report.libraries, library_json)},
-               {"problems", collect(report.summary.problems, problem_json)}};
+               {"problems", collect(report.summary.problems, explained_problem_json)}};
   add_host_needs(json, report.summary.host);
   return json;
 }
@@ -78,14 +85,11 @@ void print_plain(const WheelReport& report) {
     if (const std::string needs = describe_host_needs(summary.host); !needs.empty()) {
       print_result("  The host must have {}.", printable(needs));
     }
-    print_result(
-        report.symbols_checked
-            ? "  Symbols were checked."
-            : "  Symbols were not checked: that needs --against a Python that fits the wheel, or --libs.");
+    print_result(report.symbols_checked ? "  Symbols were checked."
+                                        : "  Symbols were not checked, so it may still fail to load. Name "
+                                          "its environment with --against.");
   }
-  for (const Problem& problem : summary.problems) {
-    print_result("  {}: {} [{}]", shown_severity(problem.severity), problem.message, problem.code);
-  }
+  print_findings(summary.problems);
 }
 
 Action declare_audit(Options& options) {
@@ -95,8 +99,8 @@ Action declare_audit(Options& options) {
       options.text("--gpu-archs", "LIST", "What each library with kernels must cover, as \"8.0;9.0a\"");
   const auto& exempt = options.texts("--exempt", "GLOB", "A library that --gpu-archs does not apply to");
   const auto& max_glibc = options.text("--max-glibc", "X.Y", "The newest glibc that a wheel may need");
-  const auto& against =
-      options.text("--against", "PYTHON", "Check symbols against this interpreter, its torch and its CUDA");
+  const auto& against = options.text(
+      "--against", "PYTHON", "Check symbols against this Python or environment, its torch and its CUDA");
   const auto& folders = options.texts("--libs", "DIR", "Check symbols against the libraries in this folder");
   const auto& as_json = options.flag("--json", "Print JSON");
   options.example("dist/*.whl", "Check that wheels are whole, and see their GPU code");
@@ -107,11 +111,15 @@ Action declare_audit(Options& options) {
     const AuditOptions checks{.gpu_archs = check_option("--gpu-archs", gpu_archs, parse_gpu_list),
                               .exempt_libraries = exempt,
                               .max_glibc = check_option("--max-glibc", max_glibc, values::glibc_version),
-                              .against = against,
+                              .against = python_program(against),
                               .library_folders = {folders.begin(), folders.end()}};
     Json reports = Json::array();
     bool all_ok = true;
     for (const std::string& wheel : wheels) {
+      if (wheel.ends_with(".so")) {
+        throw UsageError(
+            "{} is a library, not a wheel; for an installed package, run `wheelhouse doctor NAME`", wheel);
+      }
       const WheelReport report = audit_wheel(wheel, checks);
       all_ok = all_ok && report.summary.ok();
       if (as_json) {

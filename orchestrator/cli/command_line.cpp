@@ -34,6 +34,12 @@ void resolve_option(std::string& argument, const Options& options, const std::st
   if (options.find(given) != nullptr) {
     return;
   }
+  // Some commands call a GPU list by one name and some by the other, so each takes both.
+  if (const char* other = given == "--gpus" ? "--gpu-archs" : "--gpus";
+      is_one_of(given, {"--gpus", "--gpu-archs"}) && options.find(other) != nullptr) {
+    argument.replace(0, given.size(), other);
+    return;
+  }
   const std::vector<std::string> names = collect(options.all, &Option::name);
   // Prefixes are older than the global options, and must keep their meaning.
   std::vector<std::string> longer;

@@ -2,6 +2,7 @@
 
 #include "cli/command.hpp"
 #include "config/load.hpp"
+#include "manual/explanations.hpp"
 #include "matrix/row.hpp"
 #include "os/console.hpp"
 #include "os/embedded_files.hpp"
@@ -130,6 +131,10 @@ class Suggestions {
     const std::string& kind = option.placeholder;
     if (kind == "COMMAND") {
       offer_commands();
+    } else if (kind == "TOPIC") {
+      for (const Explanation& entry : all_explanations()) {
+        offer_each(entry.names());
+      }
     } else if (kind == "COMPONENT") {
       offer_each(load_config(global_.config_file()).component_names());
     } else if (filters.contains(option.name) && options_.find("--component") != nullptr) {

@@ -39,15 +39,6 @@ void add_accelerator(Table& table, const Accelerator& accelerator) {
   }
 }
 
-void print_findings(const ProblemList& findings) {
-  for (auto finding = findings.begin(); finding != findings.end(); ++finding) {
-    print_result("  {}: {}", shown_severity(finding->severity), printable(finding->message));
-    if (!finding->fix.empty() && (finding + 1 == findings.end() || (finding + 1)->fix != finding->fix)) {
-      print_result("    fix: " + printable(finding->fix));
-    }
-  }
-}
-
 void print_environment(const LocalEnvironment& here) {
   Table table{
       {"CPU", here.arch.text()},
@@ -60,6 +51,10 @@ void print_environment(const LocalEnvironment& here) {
   }
   if (here.accelerators.empty()) {
     table.push_back({"Accelerator", "none found"});
+  }
+  if (!here.gpu_archs.empty() && here.nvidia() == nullptr) {
+    table.push_back(
+        {"Judged for", "compute capability " + join(collect(here.gpu_archs, &GpuArch::text), ", ")});
   }
   print_table(table);
 }
@@ -92,17 +87,25 @@ void print_diagnosis(const Diagnosis& diagnosis) {
   }
   for (const WheelDiagnosis& wheel : diagnosis.wheels) {
     const char* verdict = wheel.findings.empty() ? "will work here" : "should work here, but see below";
-    print_result("\n{} {}", wheel.file.filename().string(),
+    const WheelName& name = wheel.needs.name;
+    print_result("\n{} {}",
+                 wheel.file.extension() == ".whl"
+                     ? wheel.file.filename().string()
+                     : printable(fmt::format("The installed {} {}", name.package(), name.version_text)),
                  shown_verdict(count_errors(wheel.findings) == 0, verdict, "will not work here"));
     print_findings(wheel.findings);
+    if (const auto command = rebuild_command(wheel, diagnosis.here)) {
+      print_result("\nIf it is the public package of that name, this builds one that fits:\n\n{}", *command);
+    }
   }
 }
 
 Action declare_doctor(Options& options) {
   const auto& subjects =
-      options.texts("subjects", "PACKAGE_OR_WHEEL", "Packages to find in the index, or wheel files to judge");
+      options.texts("subjects", "PACKAGE_OR_WHEEL",
+                    "Wheel files or installed packages to judge; with --index, packages to find there");
   const auto& python =
-      options.text("--python", "EXE", "The Python to install into; by default, python3 on PATH");
+      options.text("--python", "EXE", "The Python or environment to judge for (default: python3 on PATH)");
   const auto& index = options.text("--index", "URL_OR_DIR", "A site, or one of its simple/ trees");
   const auto& gpu_archs =
       options.text("--gpu-archs", "LIST", "Judge for these compute capabilities, not this machine's GPUs");
@@ -112,6 +115,7 @@ Action declare_doctor(Options& options) {
   const auto& as_json = options.flag("--json", "Print JSON");
   options.example("--index .wheelhouse/site demo",
                   "Find the wheel for this machine, and the command that installs it");
+  options.example("demo --python .venv/bin/python", "Why does this installed package not load?");
   options.example("dist/*.whl --python .venv/bin/python", "Will these wheels work in that environment?");
 
   return [&](const GlobalOptions& /*global*/) {
@@ -129,13 +133,16 @@ Action declare_doctor(Options& options) {
       print_json(format_diagnosis_json(diagnosis));
     } else {
       print_diagnosis(diagnosis);
+      if (subjects.empty() && index.empty()) {
+        note("no package was checked; name an installed one, or a wheel");
+      }
     }
     return diagnosis.ok() ? 0 : 1;
   };
 }
 
 const Registration kDoctor(110, "doctor", declare_doctor,
-                           "Say which wheel fits this machine, or why none does");
+                           "Say which wheel fits this machine, or why one does not load");
 
 }  // namespace
 }  // namespace wheelhouse

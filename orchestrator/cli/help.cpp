@@ -43,11 +43,18 @@ Action declare_help(Options& options) {
 
 const Registration kHelp(230, "help", declare_help, "Explain a command, with examples");
 
+std::string manual_entry() {
+  const fs::path installed =
+      this_program().parent_path().parent_path() / "share/doc/wheelhouse/docs/README.md";
+  return fs::exists(installed) ? installed.string() : "docs/README.md in wheelhouse's source";
+}
+
 std::string program_help(const Options& options) {
   Table for_people;
   Table for_workflows;
   for (const auto& [order, command] : commands()) {
-    (command.name.starts_with("ci-") ? for_workflows : for_people).push_back({command.name, command.summary});
+    const bool is_step = command.name.starts_with("ci-") || command.name == "slurm-job";
+    (is_step ? for_workflows : for_people).push_back({command.name, command.summary});
   }
   const Table first_steps = {{"wheelhouse install NAME", "# Get one package into your environment"},
                              {"wheelhouse init", "# Write a versions.yaml for this machine"},
@@ -56,8 +63,10 @@ std::string program_help(const Options& options) {
                              {"wheelhouse help COMMAND", "# A command's options and examples"}};
   return "Turns one versions.yaml into CUDA wheels, releases and a pip index.\n\n"
          "Usage: wheelhouse [OPTIONS] COMMAND" +
-         section("Commands", for_people) + section("Steps of the generated workflows", for_workflows) +
-         section("Options", rows_of(options.all, false)) + section("Examples", first_steps);
+         section("Commands", for_people) +
+         section("Steps of the generated workflows and Slurm jobs", for_workflows) +
+         section("Options", rows_of(options.all, false)) + section("Examples", first_steps) +
+         "\n\nThe manual starts at " + manual_entry() + ".";
 }
 
 std::string command_help(const CommandEntry& command, const Options& options) {

@@ -18,9 +18,8 @@ std::vector<std::string> table_lines(const Table& table, std::string_view indent
 /// Prints those to stdout.
 void print_table(const Table& table, std::string_view indent = "");
 
-inline std::string shown_severity(Severity severity) {
-  return coloured_for_stdout(severity == Severity::error ? Colour::red : Colour::yellow, word_for(severity));
-}
+/// Each with its code. A fix or a page that the next finding shares is printed only after the last of them.
+void print_findings(const ProblemList& findings);
 
 inline std::string shown_verdict(bool is_good, std::string_view good, std::string_view bad) {
   return coloured_for_stdout(is_good ? Colour::green : Colour::red, is_good ? good : bad);

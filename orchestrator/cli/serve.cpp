@@ -55,8 +55,10 @@ Action declare_serve(Options& options) {
     const SiteServer server(token_file.empty() ? respond : asking_for_token(token_file, respond), host,
                             static_cast<uint16_t>(*port));
     print_result(server.url());
-    note("serving {} until Ctrl-C; install with: pip install --extra-index-url {}{}/ PACKAGE", site.name(),
-         server.url(), kSimpleFolder);
+    note(
+        "serving {0} until Ctrl-C. pip's index is {1}{2}/, and the page at {1} has the command for each "
+        "torch",
+        site.name(), server.url(), kSimpleFolder);
     while (true) {
       pause();
     }

@@ -31,7 +31,8 @@ void require_up_to_date(const Workflows& workflows) {
   }
   if (!changes.empty()) {
     throw Error("{} must change; run `wheelhouse workflows`, and commit what it writes",
-                count_of(changes.size(), "workflow"));
+                count_of(changes.size(), "workflow"))
+        .see("workflows-must-change");
   }
   note(display_path(workflows.folder) + " is up to date");
 }

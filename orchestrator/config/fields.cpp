@@ -66,7 +66,7 @@ Fields::Fields(const YamlNode& map, const Keys& keys, std::string owner, Problem
     accept(value);
   }
   for (const Key& key : keys) {
-    if (key.presence == Presence::required) {
+    if (key.is_required()) {
       require(key.name);
     }
   }

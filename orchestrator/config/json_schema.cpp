@@ -102,12 +102,11 @@ std::string forms_of(const Key& key) {
 Json schema_of_map(const Keys& keys) {
   Json map = Json::parse(R"({"type": "object", "additionalProperties": false})");
   for (const Key& key : keys) {
-    const bool is_required = key.presence == Presence::required;
     Json& property = map["properties"][std::string(key.name)];
     property["description"] = fmt::format("{} is {}.", key.name, key.meaning);
     property["anyOf"] =
-        Json::parse(fmt::format("[{}{}]", forms_of(key), is_required ? "" : R"(, {"type": "null"})"));
-    if (is_required) {
+        Json::parse(fmt::format("[{}{}]", forms_of(key), key.is_required() ? "" : R"(, {"type": "null"})"));
+    if (key.is_required()) {
       map["required"].push_back(std::string(key.name));
     }
   }

@@ -8,7 +8,7 @@ namespace wheelhouse {
 
 enum class Shape { text, boolean, number, texts, map, maps, anything };
 
-enum class Presence { optional, required };
+constexpr std::string_view kRequired = "required";
 
 struct Key {
   std::string_view name;
@@ -17,7 +17,10 @@ struct Key {
   std::string_view meaning;
   /// For editors: a definition in json_schema.cpp, or one of the maps below. By default its shape decides.
   std::string_view kind;
-  Presence presence = Presence::optional;
+  /// For the manual: what holds without the key, unless that is nothing. Or kRequired.
+  std::string_view by_default;
+
+  bool is_required() const { return by_default == kRequired; }
 };
 
 using Keys = std::vector<Key>;

@@ -1,8 +1,11 @@
 #include "doctor/diagnosis.hpp"
 
+#include "audit/installed.hpp"
 #include "doctor/choice.hpp"
 #include "net/http_url.hpp"
+#include "os/quoting.hpp"
 #include "os/text.hpp"
+#include "wheel/metadata.hpp"
 
 namespace wheelhouse {
 namespace {
@@ -34,6 +37,24 @@ IndexDiagnosis diagnose_index(const std::string& location, const std::vector<Pac
   return {choice, index_findings(contents, choice), install_commands(choice, here)};
 }
 
+WheelDiagnosis diagnosis_of(const WheelReport& report, const WheelNeeds& needs,
+                            const LocalEnvironment& here) {
+  ProblemList findings = judge(needs, here);
+  std::ranges::copy(report.summary.problems, std::back_inserter(findings));
+  return {report.file, findings, needs};
+}
+
+WheelDiagnosis diagnose_installed(const PackageRequest& request, const LocalEnvironment& here) {
+  const auto installed = audit_installed(request.name, here.python->program);
+  if (!installed) {
+    throw UsageError(
+        "{} is not installed for {}; name its Python with --python, or say where to look for it with --index "
+        "URL_OR_DIR",
+        request.name, here.python->program.string());
+  }
+  return diagnosis_of(installed->report, needs_of(installed->name, installed->report), here);
+}
+
 }  // namespace
 
 WheelDiagnosis diagnose_wheel(const fs::path& file, const LocalEnvironment& here) {
@@ -44,10 +65,30 @@ WheelDiagnosis diagnose_wheel(const fs::path& file, const LocalEnvironment& here
   const bool is_for_here =
       installers_accept(needs_of(ListedWheel{.file_name = file.filename()}, std::nullopt), here);
   const WheelReport report = audit_wheel(file, {.against = is_for_here ? here.python->program : ""});
-  const WheelNeeds needs = needs_of(report);
-  ProblemList findings = judge(needs, here);
-  std::ranges::copy(report.summary.problems, std::back_inserter(findings));
-  return {file, findings, needs};
+  WheelNeeds needs = needs_of(WheelName::parse(file.filename().string()), report);
+  try {
+    needs.requires_python =
+        MetadataFields(read_wheel_metadata(report.file)).first("Requires-Python").value_or("");
+  } catch (const Error&) {
+    if (report.summary.ok()) {
+      throw;
+    }
+  }
+  return diagnosis_of(report, needs, here);
+}
+
+std::optional<std::string> rebuild_command(const WheelDiagnosis& wheel, const LocalEnvironment& here) {
+  const bool would_help = std::ranges::any_of(wheel.findings, [](const Problem& problem) {
+    return problem.severity == Severity::error &&
+           is_one_of(problem.code, {"undefined-symbol", "gpu-arch", "ptx", "torch", "cuda", "cxx11-abi",
+                                    "python", "glibc", "libstdc++"});
+  });
+  if (!would_help || here.torch() == nullptr || here.torch()->cuda.empty()) {
+    return std::nullopt;
+  }
+  const std::string gpus = join(collect(here.gpu_archs, &GpuArch::text), ",");
+  return fmt::format("wheelhouse install {} --python {} --gpu-archs {}", wheel.needs.name.package(),
+                     shell_word(here.python->program.native()), gpus.empty() ? "LIST" : gpus);
 }
 
 bool Diagnosis::ok() const {
@@ -72,17 +113,18 @@ Diagnosis diagnose(const EnvironmentOptions& options, const std::string& index,
       requests.push_back(std::move(request));
     }
   }
-  if (index.empty() && !requests.empty()) {
-    throw UsageError("say where to look for {} with --index URL_OR_DIR", requests.front().name);
-  }
 
   Diagnosis diagnosis{examine_environment(options)};
   diagnosis.findings = environment_findings(diagnosis.here);
-  if (!diagnosis.here.python && !(index.empty() && files.empty())) {
+  if (!diagnosis.here.python && !(index.empty() && subjects.empty())) {
     throw Error("there is no python3 on PATH; name the Python that the wheels are for with --python");
   }
   if (!index.empty()) {
     diagnosis.index = diagnose_index(index, requests, diagnosis.here);
+  } else {
+    for (const PackageRequest& request : requests) {
+      diagnosis.wheels.push_back(diagnose_installed(request, diagnosis.here));
+    }
   }
   for (const fs::path& file : files) {
     diagnosis.wheels.push_back(diagnose_wheel(file, diagnosis.here));

@@ -12,6 +12,7 @@ struct IndexDiagnosis {
 };
 
 struct WheelDiagnosis {
+  /// For an installed package, its .dist-info folder.
   fs::path file;
   ProblemList findings;
   WheelNeeds needs;
@@ -19,6 +20,9 @@ struct WheelDiagnosis {
 
 /// Audits the file against that environment, which has a Python.
 WheelDiagnosis diagnose_wheel(const fs::path& file, const LocalEnvironment& here);
+
+/// The `wheelhouse install` that would cure its errors, if a build for this environment can.
+std::optional<std::string> rebuild_command(const WheelDiagnosis& wheel, const LocalEnvironment& here);
 
 struct Diagnosis {
   LocalEnvironment here;
@@ -29,7 +33,8 @@ struct Diagnosis {
   bool ok() const;
 };
 
-/// Each of `subjects` is a wheel file, or a package to find in `index`, which may otherwise be empty.
+/// Each of `subjects` is a wheel file, or a package: one to find in `index`, or without that an installed
+/// one.
 Diagnosis diagnose(const EnvironmentOptions& options, const std::string& index,
                    const std::vector<std::string>& subjects);
 

@@ -13,6 +13,7 @@ Json problems_of(const ProblemList& findings) {
   return collect(findings, [](const Problem& finding) {
     Json json = problem_json(finding);
     json["fix"] = text_or_null(finding.fix);
+    json["page"] = page_of_code(finding.code);
     return json;
   });
 }

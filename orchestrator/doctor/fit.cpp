@@ -75,7 +75,7 @@ class Judge {
            fmt::format("it is for torch {}, and no torch is installed", wheel_.torch),
            wheel_.cuda.empty()
                ? ""
-               : fmt::format("first install that torch's {} build, which an index's default may not be",
+               : fmt::format("when you install that torch, check that you get its build for {}",
                              cuda_label(wheel_.cuda))});
       return;
     }

@@ -2,7 +2,6 @@
 
 #include "audit/checks.hpp"
 #include "os/text.hpp"
-#include "wheel/metadata.hpp"
 #include "wheel/specifier.hpp"
 
 namespace wheelhouse {
@@ -81,21 +80,13 @@ WheelNeeds needs_of(const ListedWheel& wheel, const std::optional<Stack>& stack)
   return needs;
 }
 
-WheelNeeds needs_of(const WheelReport& report) {
-  WheelNeeds needs = needs_of_name(WheelName::parse(report.file.filename().string()));
+WheelNeeds needs_of(const WheelName& name, const WheelReport& report) {
+  WheelNeeds needs = needs_of_name(name);
   needs.glibc = report.summary.glibc;
   needs.host = report.summary.host;
   // The audit's check of symbols has looked for these.
   needs.host.libraries = needs.host.optional_libraries = {};
   needs.host.glibcxx = needs.host.cxxabi = "";
-  try {
-    needs.requires_python =
-        MetadataFields(read_wheel_metadata(report.file)).first("Requires-Python").value_or("");
-  } catch (const Error&) {
-    if (report.summary.ok()) {
-      throw;
-    }
-  }
   for (const LibraryReport& library : report.libraries) {
     for (const auto& [code, count] : library.gpu_code) {
       // Loose cubins come one for each architecture, and the package picks among them.

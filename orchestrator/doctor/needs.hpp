@@ -27,7 +27,8 @@ struct WheelNeeds {
 
 /// From its record if the index gives that. Else from its name and from `stack`, that of its tree.
 WheelNeeds needs_of(const ListedWheel& wheel, const std::optional<Stack>& stack);
-WheelNeeds needs_of(const WheelReport& report);
+/// All but `requires_python`.
+WheelNeeds needs_of(const WheelName& name, const WheelReport& report);
 
 /// The first "cu130/torch2.11" in the text, which is cut down to what follows it.
 std::optional<Stack> take_stack(std::string_view& text);

@@ -54,8 +54,13 @@ std::string run_probe(const std::string& program) {
 
 }  // namespace
 
+std::string python_program(const std::string& program_or_folder) {
+  return fs::is_directory(program_or_folder) ? (fs::path(program_or_folder) / "bin/python").string()
+                                             : program_or_folder;
+}
+
 Interpreter inspect_interpreter(const std::string& program) {
-  const std::string answer = run_probe(program);
+  const std::string answer = run_probe(python_program(program));
   const auto fact = [&](std::string_view name) {
     return std::string(
         split_once(split_once(answer, fmt::format("\nwheelhouse.{}=", name)).second, "\n").first);

@@ -38,6 +38,9 @@ struct Interpreter {
   std::optional<InstalledTorch> torch;
 };
 
+/// Wherever a Python is named, its environment's folder may stand for it.
+std::string python_program(const std::string& program_or_folder);
+
 /// Runs `program`, a path or a name on PATH. torch is read from its files, because importing it takes
 /// seconds and fails on just the machines that need a diagnosis.
 Interpreter inspect_interpreter(const std::string& program);

@@ -20,7 +20,7 @@ constexpr std::chrono::seconds kSmiDeadline(15);
 /// In the order in which uv looks. Empty for the one on PATH.
 std::string interpreter_of(const std::string& given) {
   if (!given.empty()) {
-    return fs::is_directory(given) ? (fs::path(given) / "bin/python").string() : given;
+    return given;
   }
   for (const char* variable : {"VIRTUAL_ENV", "CONDA_PREFIX"}) {
     if (const auto folder = environment_variable(variable)) {
@@ -43,13 +43,15 @@ void require_torch_with_cuda(const LocalEnvironment& here) {
     throw Error(
         "{} has no torch, and a wheel is built for one torch. Install the torch that you will use, as with "
         "`uv pip install --python {} torch`, or name another environment with --python",
-        program, shell_word(program));
+        program, shell_word(program))
+        .see("has-no-torch-or-is-built-without-cuda");
   }
   if (here.torch()->cuda.empty()) {
     throw Error(
         "the torch {} of {} is built without CUDA. Replace it with a CUDA build, as with "
         "`uv pip install --python {} --reinstall-package torch --torch-backend auto torch`",
-        here.torch()->version, program, shell_word(program));
+        here.torch()->version, program, shell_word(program))
+        .see("has-no-torch-or-is-built-without-cuda");
   }
 }
 
@@ -76,6 +78,15 @@ void require_gpus_known(const GpuList& gpus, const InstalledTorch& torch) {
   }
 }
 
+/// A dependency may have replaced a package that was there, and the user should learn of that.
+void note_changes(const CapturedOutput& installer) {
+  for (const std::string& line : split(installer.out + installer.err, '\n')) {
+    if (line.starts_with(" + ") || line.starts_with(" - ") || trim(line).starts_with("Successfully ")) {
+      note("  {}", trim(split_once(line, " (from ").first));
+    }
+  }
+}
+
 }  // namespace
 
 Destination::Destination(const std::string& python, const GpuList& gpu_archs)
@@ -93,7 +104,8 @@ Destination::Destination(const std::string& python, const GpuList& gpu_archs)
   if (gpus_.empty()) {
     throw Error(
         "no NVIDIA GPU was found here. Name those that it will run on, as in --gpu-archs 9.0 for the H100; "
-        "there, `nvidia-smi --query-gpu=compute_cap --format=csv` prints the number");
+        "there, `nvidia-smi --query-gpu=compute_cap --format=csv` prints the number")
+        .see("no-nvidia-gpu-was-found-here");
   }
   require_gpus_known(gpus_, torch());
 }
@@ -112,10 +124,13 @@ void Destination::install(const std::vector<fs::path>& wheels) const {
     if (const auto index = configured_package_index()) {
       uv.environment["PIP_INDEX_URL"] = *index;
     }
-    if (const CapturedOutput output = capture_output(uv); !output.exit.succeeded()) {
+    const CapturedOutput output = capture_output(uv);
+    if (!output.exit.succeeded()) {
       throw Error("cannot install into {} and keep its torch {}:\n    {}", python().program.string(),
-                  torch().version, indented(output.err));
+                  torch().version, indented(output.err))
+          .see("cannot-install-and-keep-its-torch");
     }
+    note_changes(output);
   };
   // Naming it keeps its own exact dependencies too. No index has a say, as the installed one fits.
   const std::string pin = "torch===" + installed_version(torch().packages, "torch").value_or(torch().version);
@@ -152,8 +167,8 @@ void Destination::import_module(const std::string& module) const {
              (attempt.needs_gpu() || contains(attempt.output().err, "libcuda.so.1"))) {
     warn("`import {}` was not checked, as it needs a GPU", module);
   } else if (!attempt.found_plain_library()) {
-    throw Error("it is installed, but `import {}` fails:\n    {}", module,
-                describe_failure(attempt.output()));
+    throw Error("it is installed, but `import {}` fails:\n    {}", module, describe_failure(attempt.output()))
+        .see("a-wheel-does-not-load");
   }
 }
 

@@ -3,6 +3,7 @@
 #include "install/local_build.hpp"
 #include "install/ready_wheels.hpp"
 #include "os/console.hpp"
+#include "os/quoting.hpp"
 #include "os/temporary_folder.hpp"
 #include "os/text.hpp"
 
@@ -76,7 +77,8 @@ void install_packages(const InstallRequest& request) {
     if (supply.build) {
       supply.wheels = supply.build->run();
       if (const auto obstacle = first_obstacle(supply.wheels, supply.wanted, destination)) {
-        throw Error("{} was built, but will not work here: {}", supply.wanted.name, obstacle->message);
+        throw Error("{} was built, but will not work here: {}", supply.wanted.name,
+                    message_with_page(*obstacle));
       }
     }
     std::ranges::copy(supply.wheels, std::back_inserter(wheels));
@@ -87,6 +89,10 @@ void install_packages(const InstallRequest& request) {
   for (const Supply& supply : supplies) {
     for (const std::string& module : supply.wanted.imports(supply.wheels)) {
       destination.import_module(module);
+    }
+    if (const Recipe* recipe = supply.wanted.recipe) {
+      note("no kernel has been run; to try it, on a GPU if you can: wheelhouse recipes --usage {} | {} -",
+           recipe->name, shell_word(destination.python().program.native()));
     }
   }
 }

@@ -20,7 +20,9 @@ std::optional<std::vector<std::string>> list_in(const Recipe* recipe, std::strin
 Wanted Wanted::parse(const std::string& text) {
   const auto [name, version] = split_once(text, "==");
   if (!is_valid_package_name(trim(name)) || (name != text && !Version::parse(trim(version)))) {
-    throw UsageError("'{}' is neither NAME nor NAME==VERSION", text);
+    throw UsageError(
+        "'{}' is neither NAME nor NAME==VERSION{}", text,
+        contains(text, "[") ? "; in place of an extra, name the packages that it stands for" : "");
   }
   return {normalize_package_name(trim(name)), std::string(trim(version)), find_recipe(trim(name))};
 }
@@ -52,12 +54,14 @@ std::string Wanted::ref() const {
     }
   } catch (const Error& error) {
     throw Error("{} has no recipe; {}\n  {}", name, advise_on_recipe(name),
-                replace_all(error.what(), "; check `sdist`", ""));
+                replace_all(error.what(), "; check `sdist`", ""))
+        .see("has-no-recipe");
   }
   throw Error(
       "{0} has no recipe, and no source release on the package index. To build it from git, run `wheelhouse "
       "init`, `wheelhouse add {0} --url URL` and `wheelhouse up`",
-      name);
+      name)
+      .see("has-no-recipe");
 }
 
 std::vector<std::string> Wanted::imports(const std::vector<fs::path>& wheels) const {

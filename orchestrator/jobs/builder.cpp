@@ -78,10 +78,19 @@ std::string describe_failure(const Exit& exit, const Settings& settings, const C
   return exit.succeeded() ? "left no wheel in dist/" : fmt::format("failed with status {}", exit.status);
 }
 
+bool lacked_memory(const Exit& exit, const CompileReport& report) {
+  return !exit.timed_out && (!report.killed.empty() || exit.status == 128 + SIGKILL);
+}
+
 std::string hint_on(const std::string& error, const Row& row, const Toolchain& toolchain) {
   if (contains(error, "relocation truncated to fit") || contains(error, "relocation overflow")) {
     return "\n  A library's code and data must lie within 2 GiB. Shorten torch_cuda_arch_list, or have nvcc "
            "compress GPU code with -Xfatbin=-compress-all";
+  }
+  if (contains(error, "ModuleNotFoundError: No module named")) {
+    return "\n  If the project needs that module to build and does not say so, put "
+           "`install_build_requirements PACKAGE` "
+           "into the builder, right after its `source` lines";
   }
   if (toolchain.glibc.empty() ||
       !(contains(error, "No such file or directory") || contains(error, "cannot find -l"))) {
@@ -191,7 +200,8 @@ std::vector<fs::path> run_builder(const Config& config, const Row& row, const Ch
     const std::string quotation = first_error.quotation();
     throw Error("{}{}{}{}\n  full log: {}", failure, quotation, hint_on(quotation, row, toolchain),
                 proxy ? hint_on_being_offline(read_file(progress.log_file()), proxy->requests(), row) : "",
-                display_path(progress.log_file()));
+                display_path(progress.log_file()))
+        .see(lacked_memory(exit, report) ? "ran-out-of-memory" : "a-builder-failed");
   }
   check_torch_was_kept(row, toolchain);
   return wheels;

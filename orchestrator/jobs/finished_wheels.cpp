@@ -101,7 +101,7 @@ std::vector<RecordedWheel> finish_wheels(const Config& config, const Row& row,
                printable(native_flag))});
     }
     for (const Problem& problem : audit.problems) {
-      warn("{}: {}", report.file.filename().string(), problem.message);
+      warn("{}: {}", report.file.filename().string(), message_with_page(problem));
     }
     finished.push_back(describe_wheel(with_manylinux_tag(row, report.file, audit), audit));
   }

@@ -75,11 +75,14 @@ void FirstError::add(std::string_view output) {
     if (const Kind kind = kind_of(trim(line)); kind > kind_) {
       kind_ = kind;
       quoted_.clear();
+      is_complete_ = false;
     }
+    // The tool that ran the failed step adds a traceback of its own, which says nothing new.
+    is_complete_ |= kind_ == Kind::exception && trim(line).starts_with("Traceback ");
     if (kind_ == Kind::none && quoted_.size() == kLastLines) {
       quoted_.erase(quoted_.begin());
     }
-    if (kind_ == Kind::none || quoted_.size() < kLinesOfAnError) {
+    if (kind_ == Kind::none || (!is_complete_ && quoted_.size() < kLinesOfAnError)) {
       quoted_.push_back(std::move(line));
     }
   }

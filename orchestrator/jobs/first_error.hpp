@@ -26,6 +26,7 @@ class FirstError {
   OutputLines lines_;
   Kind kind_ = Kind::none;
   std::vector<std::string> quoted_;
+  bool is_complete_ = false;
 };
 
 }  // namespace wheelhouse

@@ -117,14 +117,19 @@ bool import_module(const Process& python, const Row& row, const std::string& mod
         display_path(progress.log_file()));
     return false;
   }
-  throw Error(
-      "`import {}` fails in a clean environment:\n    {}\n  {}{}The log is {}", module,
-      describe_failure(output),
-      contains(output.err, "ModuleNotFoundError")
-          ? "Only the wheel and the dependencies that it declares are installed there. "
-          : "",
-      is_guess ? "That module was found in the wheel; `imports` names others, and `imports: []` none. " : "",
-      display_path(progress.log_file()));
+  std::string advice;
+  if (contains(output.err, "ModuleNotFoundError")) {
+    advice =
+        "Only the wheel and the dependencies that it declares are installed there, so add any other with a "
+        "patch.\n  ";
+  }
+  if (is_guess) {
+    advice +=
+        fmt::format("If {} is not meant to be imported, list the modules that are in `imports`.\n  ", module);
+  }
+  throw Error("`import {}` fails in a clean environment:\n    {}\n  {}The log is {}", module,
+              describe_failure(output), advice, display_path(progress.log_file()))
+      .see("fails-in-a-clean-environment");
 }
 
 Words modules_to_import(const Row& row, const Built& built, const Toolchain& toolchain) {

@@ -110,7 +110,7 @@ void RowPublisher::adopt_build(const std::vector<Step>& steps, Record build) {
     AuditSummary audit = audit_wheel(wheel, {}).summary;
     for (const Problem& problem : audit.problems) {
       if (problem.severity == Severity::error) {
-        warn("{}/{}: {}", tag, wheel.filename().string(), problem.message);
+        warn("{}/{}: {}", tag, wheel.filename().string(), message_with_page(problem));
       }
     }
     print_result("adopted {}/{}", tag, wheel.filename().string());

@@ -8,6 +8,9 @@
 
 namespace wheelhouse {
 
+// ccache and not sccache, which runs the preprocessor even for a hit, and compiles in a server, where one
+// file's memory is hard to tell from the others'.
+
 /// The command with ccache in front, which calls the launcher back on a miss. The first call installs ccache.
 /// Nothing if that fails; the journal then has the reason.
 std::optional<Process> through_ccache(const CompileCommand& command, const LaunchSettings& settings);

@@ -164,7 +164,8 @@ Addition from_recipe(const Config& config, const AddRequest& request, const Reci
       addition.patches[config.root / patch_path(recipe, patch.text)] = recipe.file(patch.text);
     }
   }
-  note("the recipe is for {} {}. Tested: {}", recipe.name, recipe.version(), recipe.tested);
+  note("the recipe is for {} {}\n  how far wheelhouse's authors have tried it: {}{}{}", recipe.name,
+       recipe.version(), recipe.tested, recipe.notes.empty() ? "" : "\n  worth knowing: ", recipe.notes);
   return addition;
 }
 

@@ -54,7 +54,7 @@ class EntryComposer {
 
   Verdict portable_verdict() const {
     const bool asked_for_cuda = overrides_.requires_cuda == true || !overrides_.gpu_list.empty();
-    return asked_for_cuda ? Verdict{false, "it was said to need CUDA"} : project_.portable;
+    return asked_for_cuda ? Verdict{false, "your options say that it needs CUDA"} : project_.portable;
   }
 
   void choose_packages() {

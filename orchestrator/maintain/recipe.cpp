@@ -18,6 +18,7 @@ Recipe read_recipe(const fs::path& file, std::string_view text) {
   problems.throw_if_any(file, text);
   return {.name = file.parent_path(),
           .about = text_in(root, "about"),
+          .notes = text_in(root, "notes"),
           .tested = text_in(root, "tested"),
           .requires_python = text_in(root, "requires_python"),
           .fits_every_python = text_in(root, "fits_every_python") == "true",

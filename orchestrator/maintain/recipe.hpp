@@ -11,6 +11,8 @@ namespace wheelhouse {
 struct Recipe {
   std::string name;
   std::string about;
+  /// What its users should know. It may be empty.
+  std::string notes;
   /// How far it was really run.
   std::string tested;
   /// Empty if any Python will do.

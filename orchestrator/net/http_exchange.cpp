@@ -263,7 +263,8 @@ class Exchange {
     if (std::ranges::count(kPassingFailures, code) > 0) {
       throw TransientError("{}", message);
     }
-    throw Error("{}", message);
+    const Error error("{}", message);
+    throw code == CURLE_PEER_FAILED_VERIFICATION ? error.see("ssl-certificate-problem") : error;
   }
 
   CURL* curl_;

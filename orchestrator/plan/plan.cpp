@@ -28,7 +28,8 @@ void require_sound_record(const Step& step) {
     throw Error(
         "the record {} of {} is damaged: its fingerprint is not that of its inputs. Restore it, or move it "
         "away to build its row again",
-        record->file_name(), record->slot.component);
+        record->file_name(), record->slot.component)
+        .see("the-record-is-damaged");
   }
 }
 

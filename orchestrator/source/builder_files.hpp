@@ -10,7 +10,7 @@ namespace wheelhouse {
 
 /// The files of the repository that a script names, and those that they name in turn. Nothing is run or
 /// interpreted: any word that fits a file counts, since one too many costs a rebuild and one too few keeps a
-/// stale wheel. docs/building.md has the rule. Paths are relative to the repository.
+/// stale wheel. docs/reference/builders.md has the rule. Paths are relative to the repository.
 class BuilderFiles {
  public:
   BuilderFiles(const Config& config, fs::path builder);

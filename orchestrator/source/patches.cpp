@@ -117,7 +117,8 @@ void apply_diff(const fs::path& diff, const fs::path& top, const fs::path& subfo
     advice = "Only white space differs: check the patch's line endings and tabs";
   }
   throw Error("the patch {} does not apply: {}. {}", display_path(diff), describe_failure(diff, result.err),
-              advice);
+              advice)
+      .see("the-patch-does-not-apply");
 }
 
 }  // namespace wheelhouse

@@ -13,7 +13,8 @@ Record read_record(Store& store, const std::string& tag, const Asset& asset, std
   // One changed character may leave valid JSON, and move the build to another row or another turn.
   if (record.file_name() != asset.name || !tag.starts_with(record.slot.component + "-")) {
     throw Error("{}: the record is damaged: its content is that of {}'s {}. Restore it, or move it away",
-                place, record.slot.component, record.file_name());
+                place, record.slot.component, record.file_name())
+        .see("the-record-is-damaged");
   }
   return record;
 }

@@ -59,7 +59,8 @@ void GitHubRelease::fail_as_immutable(const GitHubApi& api) const {
       "github:{}: the release {} is immutable, and wheelhouse adds to a release over time. Turn off \"Enable "
       "release immutability\" under Settings > General > Releases. That tag stays locked, so then give the "
       "component another ref, such as its commit",
-      api.repository(), tag);
+      api.repository(), tag)
+      .see("github-refuses-to-publish");
 }
 
 }  // namespace wheelhouse

@@ -224,7 +224,8 @@ GitHubRelease GitHubStore::create_release(const ReleaseHeading& heading) {
 
 void GitHubStore::prepare_release(const ReleaseHeading& heading) {
   if (!api_.has_token()) {
-    throw Error("{}: publishing needs a token; set GITHUB_TOKEN or GH_TOKEN", name());
+    throw Error("{}: publishing needs a token; set GITHUB_TOKEN or GH_TOKEN", name())
+        .see("github-refuses-to-publish");
   }
   if (!releases_.contains(heading.tag)) {
     // Each further release would lock a tag for good.

@@ -188,7 +188,8 @@ Record parse_record(std::string_view text, std::string_view place) {
     }
   } catch (const Error& error) {
     throw Error("{}: the record is damaged: {}. Restore it, or move it away to build its row again", place,
-                error.what());
+                error.what())
+        .see("the-record-is-damaged");
   }
   throw Error("{}: the record has format {}, and this wheelhouse reads up to {}. Upgrade wheelhouse", place,
               format, kFormat);

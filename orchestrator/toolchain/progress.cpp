@@ -38,7 +38,7 @@ void Progress::end_phase() {
 }
 
 std::string Progress::elapsed() const {
-  return format_duration(std::chrono::duration_cast<std::chrono::seconds>(Clock::now() - started_));
+  return format_duration(std::chrono::round<std::chrono::seconds>(Clock::now() - started_));
 }
 
 // The heading is last, as a narrow terminal cuts the line's end.

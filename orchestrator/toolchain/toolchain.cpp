@@ -74,7 +74,7 @@ void add_inherited_variables(Toolchain& toolchain) {
   if (!inherited.ignored_settings.empty()) {
     static std::once_flag said;
     std::call_once(said, [&] {
-      note("builders do not see this shell's {}; set what a build needs in extra_env",
+      note("builders do not see this shell's {}, which is usually fine; extra_env can set what one needs",
            join(inherited.ignored_settings, ", "));
     });
   }

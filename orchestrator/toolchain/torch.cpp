@@ -52,7 +52,8 @@ void install_from_own_index(const Installer& installer, const Target& target,
       "(torch_index can name a mirror):\n    {}{}{}",
       requirement, label, target.python, indented(output.err),
       nearest.empty() ? "" : "\n  The nearest builds that the default index has:\n    ",
-      join(nearest, "\n    "));
+      join(nearest, "\n    "))
+      .see("cannot-get-torch");
 }
 
 void check_torch(const fs::path& python, const Target& target) {
@@ -67,12 +68,14 @@ void check_torch(const fs::path& python, const Target& target) {
         "the torch {} that was found is {}, but the row is for CUDA {}; set torch_index to an index of {} "
         "builds",
         target.torch, cuda == "None" ? "without CUDA" : "for CUDA " + cuda, target.cuda,
-        cuda_label(target.cuda));
+        cuda_label(target.cuda))
+        .see("cannot-get-torch");
   }
   if ((words.back() == "True") != target.cxx11_abi) {
     throw Error(
         "torch {} was built {} the C++11 ABI, so the row's wheel could not load; set cxx11_abi: \"{}\"",
-        target.torch, target.cxx11_abi ? "without" : "with", target.cxx11_abi ? "FALSE" : "TRUE");
+        target.torch, target.cxx11_abi ? "without" : "with", target.cxx11_abi ? "FALSE" : "TRUE")
+        .see("cannot-get-torch");
   }
 }
 

@@ -2,9 +2,19 @@
 
 #include "os/error.hpp"
 #include "os/text.hpp"
+#include "wheel/known_gpus.hpp"
 
 namespace wheelhouse {
 namespace {
+
+std::string advice_on_gpu(const std::string& item) {
+  for (const KnownGpu& gpu : kKnownGpus) {
+    if (to_lower(replace_all(gpu.name, " ", "")) == to_lower(item)) {
+      return fmt::format("write its compute capability, {}", gpu.capability.text());
+    }
+  }
+  return "write compute capabilities such as 8.0, 9.0a or 12.0+PTX";
+}
 
 GpuRequest parse_request(const std::string& item) {
   GpuRequest request;
@@ -21,8 +31,7 @@ GpuRequest parse_request(const std::string& item) {
   const bool dot_is_in_place = rest.size() >= 2 && rest.find('.') == rest.size() - 2;
   const auto number = parse_unsigned(dot_is_in_place ? replace_all(rest, ".", "") : std::string(rest));
   if (!number || *number < 30 || *number > 999) {
-    throw Error("'{}' is not a GPU architecture; write compute capabilities such as 8.0, 9.0a or 12.0+PTX",
-                item);
+    throw Error("'{}' is not a GPU architecture; {}", item, advice_on_gpu(item));
   }
   request.arch.major = static_cast<int>(*number / 10);
   request.arch.minor = static_cast<int>(*number % 10);

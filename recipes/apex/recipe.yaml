@@ -1,4 +1,8 @@
 about: NVIDIA's fused optimizers and layers
+notes: >-
+  Its C++ and CUDA extensions are built, but not `contrib`; for that, add `APEX_XENTROPY: 1` and the like to
+  `extra_env`. Its version is always 0.1, so each new commit gets the next build tag. The builder was written
+  from setup.py at another commit than the pinned one.
 tested: Only on a stand-in project, as there is no source release of this code
 component:
   url: https://github.com/NVIDIA/apex.git

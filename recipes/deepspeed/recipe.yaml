@@ -1,4 +1,7 @@
 about: DeepSpeed, with its fused optimizers and quantizer compiled ahead
+notes: >-
+  FusedAdam, FusedLamb, FusedLion and the quantizer are compiled ahead, and `DS_BUILD_*` in `extra_env`
+  chooses others. The CPU optimizers are left to compile on first use, as they use `-march=native`.
 tested: Built for 9.0 with these ops, audited, published and installed with pip; usage check without a GPU
 cpu_minutes: 10
 component:

@@ -1,4 +1,8 @@
 about: FlashAttention 2, from its git repository
+notes: >-
+  It is forced to compile, as its setup.py would download a wheel. That file knows only the GPUs 8.0, 9.0,
+  10.0 and 12.0, and `enforce_arch_list` adds any other. `flash_attn.cute` is left out, as it would overwrite
+  flash-attn-4's files.
 tested: Never fetched from git. Its builder and ptx_from are those of flash-attn, which was built to its end
 # Extrapolated from a build with four DISABLE switches.
 cpu_minutes: 300

@@ -1,4 +1,6 @@
 about: FlashAttention 2, from its source release
+notes: >-
+  It has the same builder as flash-attention. Add only one of the two.
 tested: All 72 CUDA files built for 9.0 with four DISABLE switches, audited, published and installed with pip for two Pythons; usage check without a GPU. ptx_from gives the same machine code in the 5 files that were compared
 # Extrapolated from a build with four DISABLE switches.
 cpu_minutes: 300

@@ -1,4 +1,7 @@
 about: DeepSeek's multi-head latent attention, for Hopper and Blackwell
+notes: >-
+  It chooses its own targets, sm_90a and sm_100f. The version `1.0.0+COMMIT` is repacked as `1.0.0`, and the
+  record has the commit. The builder was written from setup.py at another commit than the pinned one.
 tested: Only on a stand-in project, as there is no source release of this code
 component:
   url: https://github.com/deepseek-ai/FlashMLA.git

@@ -1,4 +1,6 @@
 about: Rasterisation of Gaussian splats
+notes: >-
+  A patch declares `packaging`, which it imports.
 tested: Built for 9.0, audited, published and installed with pip; usage check without a GPU
 cpu_minutes: 16
 component:

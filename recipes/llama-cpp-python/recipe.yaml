@@ -1,4 +1,7 @@
 about: llama.cpp with its CUDA back end, from Python
+notes: >-
+  It needs no torch. Its users need CUDA's runtime and cuBLAS on the loader's path. `CMAKE_ARGS` in
+  `extra_env` adds options.
 tested: Built for 9.0 with -DGGML_CUDA_FA=OFF to save time, audited, published and installed with pip; usage check without a GPU
 component:
   sdist: llama-cpp-python

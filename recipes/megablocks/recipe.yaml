@@ -1,4 +1,7 @@
 about: Mixtures of experts without dropped tokens
+notes: >-
+  With torch 2.11's triton, its layers work only with `mlp_impl="grouped"`, which needs the package nv-grouped-gemm too.
+  One patch lifts its pin on torch 2.7.0, and one lets it compile with CUDA 13's CUB.
 tested: Built for 9.0, audited, published and installed with pip; usage check without a GPU
 cpu_minutes: 3
 component:

@@ -1,4 +1,7 @@
 about: Clustering and neighbour search, for graph networks
+notes: >-
+  Only the CUDA libraries are built, and they hold the CPU's kernels too. Its setup.py turns ninja off, so it
+  compiles one file at a time.
 tested: Built for 9.0, audited, published and installed with pip; usage check without a GPU
 cpu_minutes: 23
 component:

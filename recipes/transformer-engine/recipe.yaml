@@ -1,4 +1,8 @@
 about: NVIDIA's FP8 transformer layers, with the torch binding
+notes: >-
+  The core and the torch binding make one wheel. It adds targets of its own, such as sm_100a, and is built
+  without nvidia-mathdx, which its build tools no longer use. The builder was written from setup.py at another
+  commit than the pinned one.
 tested: Its real build tools on a stand-in library, to an audited wheel; its core has no source release
 component:
   url: https://github.com/NVIDIA/TransformerEngine.git

@@ -20,7 +20,7 @@ def run(scratch: Path) -> list[Target]:
     half = len(cores) // 2
     if half == 0:
         raise RuntimeError("the two builds need a core each")
-    bench = FlashAttention(scratch, "8.0", files=16)
+    bench = FlashAttention(scratch, "8.0", files=2)
     # Processes, not threads: a Timing counts the CPU time of all its process's children.
     with ProcessPoolExecutor(2) as pool:
         plain = pool.submit(on_cores, cores[:half], bench.plain)

@@ -9,7 +9,7 @@ from pathlib import Path
 from support.program import PROGRAM, TOOLS
 
 from bench.measure import Target, time_with_memory
-from bench.source_build import shown
+from bench.source_build import ratios, shown
 
 PACKAGE = "causal-conv1d==1.7.0"
 
@@ -47,4 +47,5 @@ def run(scratch: Path) -> Iterator[Target]:
     command = [python, "-m", "pip", "install", "--quiet", "--no-cache-dir", "--no-build-isolation", PACKAGE]
     plain = shown("pip", time_with_memory(command, variables))
     yield Target("the first environment: time over pip's", timings[0].wall / plain.wall, 0.35)
+    yield from ratios("the first environment", timings[0], plain, 0.25)
     yield Target("a second environment: time over pip's", timings[1].wall / plain.wall, 0.05)

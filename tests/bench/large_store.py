@@ -63,7 +63,7 @@ class LargeStore:
         (folder / "build.json").write_text(json.dumps(record))
 
     def build(self, name, target, commit, version, folder):
-        """Writes the wheel, and returns its record as docs/records.md describes it, and its metadata."""
+        """Writes the wheel, and returns its record as docs/reference/records.md has it, and its metadata."""
         python = "cp" + target["python"].replace(".", "")
         tag = f"{python}-{python}-linux_{target['arch']}"
         path = make_wheel(folder, name, version, tag, {f"{name}.py": f"TARGET = {target}\n"})

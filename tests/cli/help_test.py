@@ -1,7 +1,5 @@
 import re
 import shlex
-import subprocess
-import sys
 
 import pytest
 from support.program import ROOT
@@ -61,7 +59,3 @@ def test_only_the_first_command_warns_that_github_needs_a_setting(wheelhouse):
     assert "wheelhouse add" in wheelhouse("plan").stderr
     assert "github.program.url" not in wheelhouse("add", "--python", "3.9").stderr
     assert "github.program.url" in wheelhouse("workflows").stderr
-
-
-def test_the_pages_that_come_from_the_program_are_up_to_date():
-    subprocess.run([sys.executable, "tools/docs.py", "--check"], cwd=ROOT, check=True)

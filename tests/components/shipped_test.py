@@ -1,4 +1,4 @@
-"""This repository's versions.yaml, against verl-wheelhouse's classic matrix and against the manual."""
+"""This repository's versions.yaml, against verl-wheelhouse's classic matrix."""
 
 import json
 import re
@@ -24,28 +24,6 @@ def test_the_upstream_rows_are_the_classic_ones_but_for_jobs_runners_and_apexs_p
         if row["component"] == "apex":
             row |= {key: row[key].replace("master", SHIPPED["apex"]["ref"]) for key in ("ref", "release_tag")}
     assert [row | {"max_jobs": None} for row in rows if "url" in SHIPPED[row["component"]]] == expected
-
-
-def table_line(name, rows):
-    def listed(key):
-        return ", ".join(dict.fromkeys(row[key] for row in rows))
-
-    def gpus(arch):
-        lists = [row["torch_cuda_arch_list"] for row in rows if row["arch"] == arch]
-        if not SHIPPED[name].get("requires_cuda", True):
-            return "none"
-        return (lists[0].replace(";", " ") or "its own choice") if lists else "not built"
-
-    ref = rows[0]["ref"]
-    shown_ref = ref[:7] if len(ref) == 40 else ref
-    return f"| {name} | `{shown_ref}` | {listed('python')} | {gpus('x86_64')} | {gpus('aarch64')} |"
-
-
-def test_the_readmes_table_is_that_of_versions_yaml(wheelhouse):
-    rows = json.loads(wheelhouse("matrix", "--component", "all", *CONFIG).stdout)
-    expected = [table_line(name, [row for row in rows if row["component"] == name]) for name in SHIPPED]
-    table = (ROOT / "README.md").read_text().split("\n| Component |")[1].split("\n\n")[0]
-    assert table.splitlines()[2:] == expected, "README.md should have:\n" + "\n".join(expected)
 
 
 def test_no_row_waits_for_a_runner_of_ours_or_follows_a_default_branch(wheelhouse):

@@ -137,6 +137,7 @@ REFUSED = [
         "self-hosted runner may build only x86_64",
     ),
     (edited('"9.0"', "Hopper"), "20:27", "'Hopper' is not a GPU architecture"),
+    (edited('"9.0"', "h100"), "20:27", "write its compute capability, 9.0"),
     (edited('"9.0"', "8.0;9.0A"), "20:27", "'9.0A' is not a GPU architecture"),
     (edited("master", "a/b") + "  apex-a: {path: a, builder: a, ref: b}\n", "24:38", "share the release tag"),
     (edited("master", "a..b"), "15:10", "git forbids the release tag"),

@@ -1,6 +1,7 @@
 """Whether a given wheel will work, with libraries from the real compilers."""
 
 import json
+import re
 import shutil
 import subprocess
 
@@ -62,3 +63,54 @@ def test_each_wheel_gets_its_own_verdict(here, tmp_path):
     ]
     verdicts = here.report(*wheels, status=1)["wheels"]
     assert [list(problems(verdict)) for verdict in verdicts] == [[], ["cpu"], ["torch"], ["python"]]
+
+
+def install(here, wheel):
+    here.uv("pip", "install", "--no-index", "--no-deps", "--python", here.python, wheel)
+
+
+def test_an_installed_package_is_judged_without_its_wheel(here, tmp_path):
+    source = "namespace c10 { void gone(int); } void call() { c10::gone(1); }"
+    wheel = make_wheel(tmp_path, tag=TAG, files=library(tmp_path, "call.cpp", source, "c++", "-fPIC"))
+    assert "demo is not installed for" in here.doctor("demo", status=2).stderr
+    install(here, wheel)
+    wheel.unlink()
+    text = here.doctor("Demo", status=1).stdout
+    assert "The installed demo 1.0 will not work here" in text
+    assert "demo/library.so needs `c10::gone(int)`" in text
+
+    mended = library(tmp_path, "call.cpp", "void call() {}", "c++", "-fPIC")["demo/library.so"]
+    (here.site_packages / "demo/library.so").unlink()
+    assert list(problems(here.report("demo", status=1)["wheels"][0])) == ["damaged-library"]
+    (here.site_packages / "demo/library.so").write_bytes(mended)
+    assert "The installed demo 1.0 will work here" in here.doctor("demo").stdout
+
+
+@pytest.mark.skipif(not shutil.which("nvcc"), reason="needs nvcc on PATH")
+def test_an_installed_packages_kernels_must_cover_the_gpus(here, tmp_path):
+    kernel = "__global__ void set(int* value) { *value = 1; }"
+    nvcc = ["nvcc", "-Xcompiler=-fPIC", "-gencode=arch=compute_90,code=sm_90"]
+    install(here, make_wheel(tmp_path, tag=TAG, files=library(tmp_path, "kernel.cu", kernel, *nvcc)))
+    here.doctor("demo", "--gpu-archs", "9.0")
+    assert list(problems(here.report("demo", "--gpu-archs", "8.0", status=1)["wheels"][0])) == ["gpu-arch"]
+
+
+def test_an_installation_whose_files_are_not_known_gets_no_verdict(here, tmp_path):
+    install(here, make_wheel(tmp_path))
+    info = here.site_packages / "demo-1.0.dist-info"
+    (info / "direct_url.json").write_text(json.dumps({"url": "file:///demo", "dir_info": {"editable": True}}))
+    assert "is an editable installation" in here.doctor("demo", status=1).stderr
+    (info / "RECORD").unlink()
+    assert "was not installed from a wheel" in here.doctor("demo", status=1).stderr
+
+
+def test_an_environments_folder_stands_for_its_python_and_the_cure_is_printed(here, tmp_path):
+    here.install_torch()
+    wheel = make_wheel(tmp_path, version="1.0+cu13torch2.8")
+    options = ["--python", here.folder / "venv", "--gpus", "9.0;8.0"]
+    text = here.doctor(wheel, *options, status=1).stdout
+    assert re.search(r"Judged for +compute capability 8.0, 9.0\n", text)
+    assert text.endswith(f"wheelhouse install demo --python '{here.python}' --gpu-archs 8.0,9.0\n")
+    assert "wheelhouse install" not in here.doctor(make_wheel(tmp_path), *options).stdout
+    here.run("audit", wheel, "--against", here.folder / "venv")
+    assert "is a library, not a wheel" in here.run("audit", "ops.so", status=2).stderr

@@ -13,7 +13,7 @@ from support.serving import serving
 
 
 def follow_the_manual(wheelhouse, project, program_url):
-    steps = (ROOT / "docs/github.md").read_text().split("\n## ")[1]
+    steps = (ROOT / "docs/how-to/github.md").read_text().split("\n## ")[1]
     # A package that builds in seconds, for the Python that is here.
     steps = steps.replace("add causal-conv1d", f"add demo --url {project.url}").replace("3.12", PYTHON)
     for command, settings in re.findall(r"(?m)^ +wheelhouse (.*)|```yaml\n([^`]*)```", steps):

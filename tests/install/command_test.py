@@ -151,6 +151,7 @@ def test_it_builds_for_this_machines_gpu_once_and_ctrl_c_loses_nothing(machine):
     assert "enforce_arch_list dropped sm_80" in result.stderr
     assert "installing torch" not in result.stderr
     assert result.stdout.endswith("`import demo` works\n")
+    assert "\n  + packaging==" in result.stderr
     assert (
         subprocess.check_output([machine.python, "-c", "import demo, packaging; print(demo.TORCH)"])
         == b"2.11.0+cu130\n"
@@ -251,4 +252,5 @@ def test_it_says_what_to_do_about_what_is_lacking(machine):
     assert "no source release of demo 2.0; the newest that have one are 1.0" in error("demo==2.0")
     assert "did you mean causal-conv1d?" in error("causal-conv1d-nonesuch")
     assert "neither NAME nor NAME==VERSION" in error("demo>=1", status=2)
+    assert "in place of an extra" in error("demo[all]", status=2)
     assert "named twice" in error("demo==1.0", "demo==2.0", status=2)

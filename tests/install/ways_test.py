@@ -1,4 +1,4 @@
-"""Each way of docs/install.md gives a program that takes a user through the guide, outside the checkout."""
+"""Each way of installing gives a program that takes a user through the tutorial, outside the checkout."""
 
 import os
 import re
@@ -6,13 +6,20 @@ import shutil
 import ssl
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
-from support.guide import follow_the_guide
+from support.manual import Step, follow_the_tutorial, run_steps, steps_of
 from support.program import PROGRAM, ROOT, TOOLS
 
 GLIBC = {"libc", "libm", "libdl", "librt", "libpthread", "libresolv"}
 SYSTEM_PATH = "/usr/bin:/bin:/usr/sbin:/sbin"
+
+# The quickest recipe, in the repository that the tutorial leaves.
+BUILD_A_RECIPE = Step(
+    "cd my-wheels\nwheelhouse add megablocks --gpus 9.0\nwheelhouse up --component megablocks\n",
+    "...\npublished megablocks-0.10.0...manylinux_2_28_x86_64.whl\nindexed 3 wheels in .wheelhouse/site\n",
+)
 
 
 def run(*command, **options):
@@ -21,9 +28,15 @@ def run(*command, **options):
     return result.stdout + result.stderr
 
 
-def follow_the_guide_with(programs, wheelhouse):
-    path = f"{programs}:{SYSTEM_PATH}:{TOOLS}"
-    follow_the_guide(["bash"], wheelhouse.environment | {"PATH": path}, wheelhouse.folder)
+def with_programs(programs, wheelhouse):
+    return wheelhouse.environment | {"PATH": f"{programs}:{SYSTEM_PATH}:{TOOLS}"}
+
+
+def follow_the_tutorial_with(programs, wheelhouse):
+    environment = with_programs(programs, wheelhouse)
+    follow_the_tutorial(["bash"], environment, wheelhouse.folder)
+    manual = re.search(r"The manual starts at (.*)\.", run("wheelhouse", "--help", env=environment))[1]
+    assert Path(manual) == programs.parent / "share/doc/wheelhouse/docs/README.md"
 
 
 def assert_only_the_program_is_built(log):
@@ -34,12 +47,14 @@ def assert_only_the_program_is_built(log):
 def test_cmake_install(wheelhouse, tmp_path):
     prefix = tmp_path / "a prefix"
     run("cmake", "--install", PROGRAM.parents[1], "--prefix", prefix)
-    assert {str(file.relative_to(prefix)) for file in prefix.rglob("*") if file.is_file()} == {
+    installed = {str(file.relative_to(prefix)) for file in prefix.rglob("*") if file.is_file()}
+    assert "share/doc/wheelhouse/docs/reference/codes.md" in installed
+    assert {name for name in installed if not name.startswith("share/doc/wheelhouse/")} == {
         "bin/wheelhouse",
         "share/bash-completion/completions/wheelhouse",
         "share/zsh/site-functions/_wheelhouse",
     }
-    follow_the_guide_with(prefix / "bin", wheelhouse)
+    follow_the_tutorial_with(prefix / "bin", wheelhouse)
     common = "build_scripts/common.sh"
     assert (wheelhouse.folder / "my-wheels" / common).read_text() == (ROOT / common).read_text()
 
@@ -68,7 +83,7 @@ def test_cmake_from_nothing(wheelhouse, source, tmp_path):
     assert_only_the_program_is_built(run("cmake", "--build", "--preset", "install", cwd=source))
     run("cmake", "--install", "build-install", "--prefix", tmp_path / "prefix", cwd=source)
     shutil.rmtree(source)
-    follow_the_guide_with(tmp_path / "prefix/bin", wheelhouse)
+    follow_the_tutorial_with(tmp_path / "prefix/bin", wheelhouse)
 
 
 @pytest.mark.full
@@ -78,7 +93,10 @@ def test_pip_from_git(wheelhouse, source, tmp_path):
     log = run(programs / "pip", "install", "--verbose", "--no-cache-dir", f"git+{source.as_uri()}")
     assert_only_the_program_is_built(log)
     shutil.rmtree(source)
-    follow_the_guide_with(programs, wheelhouse)
+    follow_the_tutorial_with(programs, wheelhouse)
+    run_steps(
+        [BUILD_A_RECIPE], ["bash"], with_programs(programs, wheelhouse), wheelhouse.folder, timeout=3600
+    )
 
     run(programs / "pip", "uninstall", "--yes", "wheelhouse-cli")
     assert not (programs / "wheelhouse").exists()
@@ -86,7 +104,7 @@ def test_pip_from_git(wheelhouse, source, tmp_path):
 
 
 class Root:
-    """A minimal Debian 12, with only what docs/install.md asks of a machine that builds wheels."""
+    """A minimal Debian 12, with only what the manual asks of a machine that builds wheels."""
 
     CERTIFICATES = "etc/ssl/certs/ca-certificates.crt"
 
@@ -114,15 +132,17 @@ class Root:
 
 @pytest.mark.full
 def test_the_wheel_in_a_minimal_root(wheelhouse, tmp_path):
-    if subprocess.run(["unshare", "--mount", "--pid", "--fork", "true"], check=False).returncode != 0:
-        pytest.skip("debootstrap and unshare need root")
-    run(ROOT / "dev", "wheel", tmp_path / "dist")
-    [wheel] = (tmp_path / "dist").iterdir()
-    version = wheelhouse("--version").stdout.split()[1]
+    tool = {"UV_TOOL_DIR": str(tmp_path / "tools"), "UV_TOOL_BIN_DIR": str(tmp_path / "bin")}
+    readmes_first_step = steps_of("README.md")[:1]
+    run_steps(readmes_first_step, ["bash"], with_programs(TOOLS, wheelhouse) | tool, ROOT, timeout=3600)
+    version = run(tmp_path / "bin/wheelhouse", "--version").split()[1]
+    [wheel] = (ROOT / "dist").glob("wheelhouse_cli-*.whl")
     assert wheel.name.startswith(f"wheelhouse_cli-{version}-py3-none-manylinux_2_")
     wheelhouse("audit", wheel)
     if "manylinux_2_36" not in wheel.name:
         pytest.skip("only a wheel that is built on Debian 12 is sure to fit it")
+    if subprocess.run(["unshare", "--mount", "--pid", "--fork", "true"], check=False).returncode != 0:
+        pytest.skip("debootstrap and unshare need root")
 
     root = Root(tmp_path / "root")
     assert not list(root.folder.glob("usr/lib/*/libgit2*")) + list(root.folder.glob("usr/lib/*/libcurl*"))
@@ -137,7 +157,8 @@ def test_the_wheel_in_a_minimal_root(wheelhouse, tmp_path):
         libraries = re.findall(r"(\w+)\.so\S* => (\S+)", root.run('ldd "$(realpath .local/bin/wheelhouse)"'))
         assert {name for name, file in libraries if "/libexec/wheelhouse/" not in file} <= GLIBC
         assert len(libraries) > len(GLIBC)
-        follow_the_guide(root.shell(home), root.environment, tmp_path)
+        follow_the_tutorial(root.shell(home), root.environment, tmp_path)
+    run_steps([BUILD_A_RECIPE], root.shell("with-pip"), root.environment, tmp_path, timeout=3600)
     assert (root.folder / "root/.local/share/doc/wheelhouse/licences/libcurl4").exists()
     root.run("pip install --no-index --target /opt/tool *.whl; /opt/tool/bin/wheelhouse --version")
 

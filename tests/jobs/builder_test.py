@@ -92,6 +92,11 @@ def test_a_failure_quotes_the_compiler_and_names_the_full_log(builds):
     assert "\n4999\n" in (builds.folder / re.search("full log: (.+)", error)[1]).read_text()
 
 
+def test_a_module_that_the_build_lacks_comes_with_the_line_that_installs_it(builds):
+    builds.builder("python -c 'import psutil'")
+    assert "put `install_build_requirements PACKAGE` into the builder" in builds.build(status=1).stderr
+
+
 def is_running(pid_file):
     status = Path("/proc", pid_file.read_text().strip(), "stat")
     return status.exists() and status.read_text().split()[2] != "Z"

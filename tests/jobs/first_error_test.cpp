@@ -50,6 +50,12 @@ TEST(FirstError, AnExceptionBeatsPipsReportOfIt) {
             "\n      ModuleNotFoundError: No module named 'psutil'");
 }
 
+TEST(FirstError, TheBuildToolsOwnTracebackIsLeftOut) {
+  EXPECT_EQ(quotation_of("ModuleNotFoundError: No module named 'psutil'\nTraceback (most recent call last):\n"
+                         "  File \"<stdin>\", line 31, in <module>"),
+            "\n    ModuleNotFoundError: No module named 'psutil'");
+}
+
 TEST(FirstError, ColoursAreDropped) {
   EXPECT_EQ(quotation_of("\x1b[01m\x1b[Ka.cpp:3:1:\x1b[m\x1b[K \x1b[01;31merror: \x1b[mno\r\n"),
             "\n    a.cpp:3:1: error: no");

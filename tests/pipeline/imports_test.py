@@ -73,7 +73,9 @@ def test_a_failed_import_fails_the_row_with_the_real_error(repository, package, 
 
 def test_only_declared_dependencies_are_there(repository, package, leaf):
     package("import wheelhouse_test_leaf", before=f"pip install --no-index {leaf}")
-    assert "No module named 'wheelhouse_test_leaf'" in repository.run("build", status=1).stderr
+    errors = repository.run("build", status=1).stderr
+    assert "No module named 'wheelhouse_test_leaf'" in errors
+    assert "add any other with a patch" in errors
     package("import wheelhouse_test_leaf", "Requires-Dist: wheelhouse-test-leaf\n")
     repository.run("up", env={"UV_OFFLINE": "1"})
     assert repository.records()[0]["import_check"] == {"modules": ["demo"], "driver": None}
