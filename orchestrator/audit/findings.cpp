@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "config/encoding.hpp"
+#include "os/text.hpp"
 
 namespace wheelhouse {
 namespace {
@@ -14,6 +15,8 @@ constexpr size_t kLongestMessage = 4000;
 
 void Findings::add(Severity severity, const std::string& code, std::string_view message) {
   if (++counts_[{code, severity}] <= kMostOfOneKind) {
+    // A finding's code leads to a page of its own, in place of the one that an Error names.
+    message = split_once(message, "\n  see `").first;
     const char* cut = message.size() > kLongestMessage ? "..." : "";
     listed_.push_back({code, severity, printable(message.substr(0, kLongestMessage)) + cut});
   }

@@ -36,6 +36,9 @@ std::vector<Binary> read_installed(const std::vector<fs::path>& libraries, const
       const MappedFile content(Descriptor::open(library, O_RDONLY));
       if (!elf_machine(content.bytes()).empty()) {
         binaries.push_back(read_binary(path, content));
+      } else if (content.bytes().empty() || contains(path, ".cpython-") || path.ends_with(".abi3.so")) {
+        // Under another name it may be a linker script.
+        throw Error("it is not a library for Linux");
       }
     } catch (const Error& error) {
       findings.error("damaged-library", "{}: {}; install the package again", path, error.what());
@@ -70,7 +73,15 @@ std::optional<InstalledReport> audit_installed(const std::string& package, const
       read_installed(environment.libraries_of(package), info.parent_path(), findings);
   describe_binaries(binaries, report);
   report.summary.host = host_needs_of(binaries, report.requirements, &environment);
-  check_symbols(binaries, report.requirements, environment, findings);
+  for (const Binary& binary : binaries) {
+    check_loading(binary, installed.name, options, findings);
+  }
+  // The import gets nothing from a dependency that is not installed, so that excuses nothing here.
+  std::vector<std::string> present = report.requirements;
+  std::erase_if(present, [&](const std::string& line) {
+    return !environment.packages.contains(requirement_name(line));
+  });
+  check_symbols(binaries, present, environment, findings);
   report.summary.problems = findings.problems();
   return installed;
 }

@@ -117,8 +117,7 @@ Action declare_audit(Options& options) {
     bool all_ok = true;
     for (const std::string& wheel : wheels) {
       if (wheel.ends_with(".so")) {
-        throw UsageError(
-            "{} is a library, not a wheel; for an installed package, run `wheelhouse doctor NAME`", wheel);
+        warn("{} is a library, not a wheel; for an installed package, run `wheelhouse doctor NAME`", wheel);
       }
       const WheelReport report = audit_wheel(wheel, checks);
       all_ok = all_ok && report.summary.ok();

@@ -6,6 +6,7 @@
 #include "os/quoting.hpp"
 #include "os/text.hpp"
 #include "wheel/metadata.hpp"
+#include "wheel/specifier.hpp"
 
 namespace wheelhouse {
 namespace {
@@ -48,9 +49,13 @@ WheelDiagnosis diagnose_installed(const PackageRequest& request, const LocalEnvi
   const auto installed = audit_installed(request.name, here.python->program);
   if (!installed) {
     throw UsageError(
-        "{} is not installed for {}; name its Python with --python, or say where to look for it with --index "
-        "URL_OR_DIR",
+        "{} is not installed for {}, where PYTHONPATH does not count. Give its name as `pip list` shows it "
+        "and its Python with --python, or an index to find it in with --index",
         request.name, here.python->program.string());
+  }
+  if (!satisfies(installed->name.version, request.specifiers)) {
+    throw Error("{} {} is installed, which is not {}; to look for that in an index, give --index",
+                request.name, installed->name.version.text(), request.specifiers);
   }
   return diagnosis_of(installed->report, needs_of(installed->name, installed->report), here);
 }
@@ -79,9 +84,12 @@ WheelDiagnosis diagnose_wheel(const fs::path& file, const LocalEnvironment& here
 
 std::optional<std::string> rebuild_command(const WheelDiagnosis& wheel, const LocalEnvironment& here) {
   const bool would_help = std::ranges::any_of(wheel.findings, [](const Problem& problem) {
+    const bool is_for_another_cuda =
+        problem.code == "missing-library" && contains(problem.message, "libcudart");
     return problem.severity == Severity::error &&
-           is_one_of(problem.code, {"undefined-symbol", "gpu-arch", "ptx", "torch", "cuda", "cxx11-abi",
-                                    "python", "glibc", "libstdc++"});
+           (is_for_another_cuda ||
+            is_one_of(problem.code, {"undefined-symbol", "gpu-arch", "ptx", "torch", "cuda", "cxx11-abi",
+                                     "python", "glibc", "libstdc++"}));
   });
   if (!would_help || here.torch() == nullptr || here.torch()->cuda.empty()) {
     return std::nullopt;

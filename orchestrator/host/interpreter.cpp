@@ -55,8 +55,8 @@ std::string run_probe(const std::string& program) {
 }  // namespace
 
 std::string python_program(const std::string& program_or_folder) {
-  return fs::is_directory(program_or_folder) ? (fs::path(program_or_folder) / "bin/python").string()
-                                             : program_or_folder;
+  const fs::path inside = fs::path(program_or_folder) / "bin/python";
+  return !program_or_folder.empty() && fs::exists(inside) ? inside.string() : program_or_folder;
 }
 
 Interpreter inspect_interpreter(const std::string& program) {

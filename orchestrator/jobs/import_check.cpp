@@ -124,8 +124,9 @@ bool import_module(const Process& python, const Row& row, const std::string& mod
         "patch.\n  ";
   }
   if (is_guess) {
-    advice +=
-        fmt::format("If {} is not meant to be imported, list the modules that are in `imports`.\n  ", module);
+    advice += fmt::format(
+        "If {} is not meant to be imported, name other modules in `imports`, or none with `imports: []`.\n  ",
+        module);
   }
   throw Error("`import {}` fails in a clean environment:\n    {}\n  {}The log is {}", module,
               describe_failure(output), advice, display_path(progress.log_file()))

@@ -110,7 +110,7 @@ Loading:
       A library calls a function that nothing in the environment defines, so `import` fails with "undefined symbol".
       Nearly always it was built against another version of torch, or with the other C++ ABI. Names that start
       with `c10::`, `at::` or `torch::` are torch's.
-    level: error, or a warning if a dependency that is not installed might define it
+    level: error, or a warning in a plug-in, or if a dependency that is not installed might define it
     fix: >-
       Build the package for the torch that you have, as `wheelhouse install NAME` does. Or install the torch that it
       was built for, which a wheel does not record: ask whoever built it.
@@ -118,7 +118,7 @@ Loading:
     meaning: >-
       A library needs another that is not in the wheel, the environment or the system, so `import` fails with "cannot
       open shared object file". For `libcudart.so.N`, the wheel is for CUDA N and your torch is not.
-    level: error, or a warning if a dependency that is not installed might bring it
+    level: error, or a warning in a plug-in, or if a dependency that is not installed might bring it
     fix: Use a wheel for your torch's CUDA, or install the package that has the library.
   wrong-interpreter:
     meaning: The Python that `--against` names is not one that the wheel's tags are for.
@@ -140,11 +140,11 @@ Loading:
     meaning: >-
       A library needs a newer glibc than its manylinux tag, `max_glibc` or `manylinux` promises. A wheel built with CUDA
       13 fails its tag only beyond 2.28, as that CUDA supports nothing older.
-    level: error
+    level: error, or a warning in a plug-in
     fix: Set `manylinux` in versions.yaml, which builds against that glibc.
   libstdc++-too-new:
     meaning: A library needs a newer libstdc++ than the systems with the promised glibc have.
-    level: error
+    level: error, or a warning in a plug-in
     fix: Set `manylinux` in versions.yaml, and do not override its compiler with `CC` or `CXX`.
   library-too-new:
     meaning: A library needs a newer libgcc or zlib than the systems with the promised glibc have.
@@ -233,8 +233,8 @@ Fitting a machine:
     level: error, or a warning if only the patch release differs
     fix: Install that torch, or add the `build_matrix` entry that `doctor` prints.
   cuda:
-    meaning: The wheel is built for another CUDA than the installed torch is.
-    level: error
+    meaning: The wheel is built for another CUDA than the installed torch is, or that torch is built without CUDA.
+    level: error for a wheel, and a warning for torch alone
     fix: Install torch's build for that CUDA, or add the `build_matrix` entry that `doctor` prints.
   cxx11-abi:
     meaning: The wheel and the installed torch use different layouts of C++ strings, so their symbols do not match.

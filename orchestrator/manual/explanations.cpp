@@ -113,6 +113,13 @@ std::vector<std::string> Explanation::names() const { return split_words(name, "
 
 bool Explanation::is_called(std::string_view typed) const {
   const std::string wanted = to_lower(typed);
+  if (const std::string words = anchor_of(typed); kind == "message" && contains(words, "-")) {
+    // A heading may quote several messages, each in its own backticks.
+    return contains(name, words) || std::ranges::any_of(split(section, '`'), [&](const std::string& quoted) {
+             return split_words(quoted, " ,").size() > 1 && contains(section, "`" + quoted + "`") &&
+                    contains(words, anchor_of(quoted));
+           });
+  }
   return std::ranges::any_of(names(), [&](const std::string& pattern) {
     return fnmatch(pattern.c_str(), wanted.c_str(), FNM_CASEFOLD) == 0 || pattern.ends_with("." + wanted);
   });

@@ -21,7 +21,8 @@ struct Explanation {
   std::string page;
 
   std::vector<std::string> names() const;
-  /// A key inside another, such as github.program.url, also goes by its last parts.
+  /// A key inside another, such as github.program.url, also goes by its last parts. A message goes by some of
+  /// its words, or by a line that has them all.
   bool is_called(std::string_view typed) const;
 };
 

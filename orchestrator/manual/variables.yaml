@@ -77,6 +77,10 @@ GitHub:
     meaning: The repository of `matrix --skip-existing-releases`, unless `--repo` names one.
   GITHUB_OUTPUT:
     meaning: The file that `--github-output` appends to.
+  WHEELHOUSE_URL, WHEELHOUSE_REF:
+    meaning: >-
+      As variables of the GitHub repository, they tell the workflows where to get wheelhouse from, unless
+      `github.program` does.
   GITHUB_ACTIONS:
     meaning: With `true`, errors and warnings are written as annotations.
 
@@ -122,7 +126,7 @@ What a builder is given:
   TMPDIR:
     meaning: An empty folder beside the source.
   SOURCE_DATE_EPOCH:
-    meaning: The time of the source.
+    meaning: The source's timestamp, which build tools write into the wheel in place of the present time.
   GIT_CEILING_DIRECTORIES:
     meaning: It keeps `git describe` from finding your own repository around the source.
   NVTE_CMAKE_BUILD_DIR:

@@ -50,9 +50,9 @@ def test_one_bad_wheel_fails_the_command_and_the_others_are_still_reported(wheel
     lines = wheelhouse("audit", "absent-1-py3-none-any.whl", good, status=1).stdout.splitlines()
     assert lines[0] == "absent-1-py3-none-any.whl: FAILED"
     assert "No such file" in lines[1]
-    assert lines[2].startswith(f"{good}: ok")
-    assert lines[4].startswith("  demo/libdemo.so")
-    assert "Symbols were not checked" in lines[5]
+    assert lines[3].startswith(f"{good}: ok")
+    assert lines[5].startswith("  demo/libdemo.so")
+    assert "Symbols were not checked" in lines[6]
 
 
 @pytest.mark.parametrize(

@@ -82,8 +82,23 @@ def test_an_installed_package_is_judged_without_its_wheel(here, tmp_path):
     mended = library(tmp_path, "call.cpp", "void call() {}", "c++", "-fPIC")["demo/library.so"]
     (here.site_packages / "demo/library.so").unlink()
     assert list(problems(here.report("demo", status=1)["wheels"][0])) == ["damaged-library"]
+    (here.site_packages / "demo/library.so").write_bytes(b"")
+    assert list(problems(here.report("demo", status=1)["wheels"][0])) == ["damaged-library"]
     (here.site_packages / "demo/library.so").write_bytes(mended)
     assert "The installed demo 1.0 will work here" in here.doctor("demo").stdout
+    here.doctor("demo>=1")
+    assert "demo 1.0 is installed, which is not ==2" in here.doctor("demo==2", status=1).stderr
+
+
+def test_a_dependency_that_is_not_installed_excuses_no_missing_library(here, tmp_path):
+    here.install_torch()
+    library(tmp_path, "runtime.c", "int launch;", "cc", "-Wl,-soname,libcudart.so.9")
+    (tmp_path / "library.so").rename(tmp_path / "libcudart.so")
+    files = library(tmp_path, "call.c", "int x;", "cc", "-Wl,--no-as-needed", "libcudart.so")
+    install(here, make_wheel(tmp_path, tag=TAG, files=files, metadata="Requires-Dist: einops\n"))
+    text = here.doctor("demo", status=1).stdout
+    assert "needs libcudart.so.9, which nothing here provides" in text
+    assert "wheelhouse install demo" in text
 
 
 @pytest.mark.skipif(not shutil.which("nvcc"), reason="needs nvcc on PATH")
@@ -113,4 +128,11 @@ def test_an_environments_folder_stands_for_its_python_and_the_cure_is_printed(he
     assert text.endswith(f"wheelhouse install demo --python '{here.python}' --gpu-archs 8.0,9.0\n")
     assert "wheelhouse install" not in here.doctor(make_wheel(tmp_path), *options).stdout
     here.run("audit", wheel, "--against", here.folder / "venv")
-    assert "is a library, not a wheel" in here.run("audit", "ops.so", status=2).stderr
+    result = here.run("audit", "--json", "ops.so", wheel, status=1)
+    assert "is a library, not a wheel" in result.stderr
+    assert [report["ok"] for report in json.loads(result.stdout)] == [False, True]
+
+
+def test_a_folder_that_is_no_environment_does_not_hide_a_program(here):
+    (here.run.folder / "python3").mkdir()
+    here.run("doctor", "--python", "python3")

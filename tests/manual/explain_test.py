@@ -41,29 +41,21 @@ def test_the_codes_are_those_that_the_program_gives(wheelhouse):
 def test_the_variables_are_those_that_the_program_reads(wheelhouse):
     code = code_in(".")
     # Set by the system, by GitHub or Slurm for their jobs, or by wheelhouse for its own processes.
-    not_for_users = {"HOME", "XDG_CONFIG_DIRS", "XDG_CONFIG_HOME", "SLURMD_NODENAME", "RUNNER_ENVIRONMENT"}
-    not_for_users |= {
-        "GITHUB_RUN_ID",
-        "GITHUB_STEP_SUMMARY",
-        "GITHUB_WORKSPACE",
-        "ACTIONS_ID_TOKEN_REQUEST_URL",
-    }
-    not_for_users |= {
-        "WHEELHOUSE_OFFLINE",
-        "WHEELHOUSE_DEVICE_STEP",
-        "NVCC_APPEND_FLAGS",
-        "NVCC_PREPEND_FLAGS",
-    }
+    not_for_users = """
+        HOME XDG_CONFIG_DIRS XDG_CONFIG_HOME SLURMD_NODENAME RUNNER_ENVIRONMENT GITHUB_RUN_ID GITHUB_WORKSPACE
+        GITHUB_STEP_SUMMARY ACTIONS_ID_TOKEN_REQUEST_URL WHEELHOUSE_OFFLINE WHEELHOUSE_DEVICE_STEP
+        NVCC_APPEND_FLAGS NVCC_PREPEND_FLAGS
+    """
     read = set(re.findall(r'\b(?:environment_)?variable\("(\w+)"', code))
     read |= set(re.findall(r'"(WHEELHOUSE_\w+)"', code))
     explained = names_of(wheelhouse, "variable")
     unexplained = {name for name in read if not any(fnmatch.fnmatchcase(name, one) for one in explained)}
-    assert unexplained == not_for_users
+    assert unexplained == set(not_for_users.split())
 
-    # libcurl reads the proxies.
+    # libcurl reads the proxies, and the conda client composes its names from conda's keys.
     code += (ORCHESTRATOR / "host/conda_client.py").read_text()
     own = [name for name in explained if "*" not in name and "proxy" not in name.lower()]
-    assert [name for name in own if name not in code] == []
+    assert [name for name in own if name not in code] == ["CONDA_CHANNEL_ALIAS"]
 
 
 def test_the_keys_are_those_of_the_schema(wheelhouse):
@@ -96,6 +88,9 @@ def test_the_defaults_that_it_names_change_nothing(wheelhouse):
     [
         ("[missing-gpu-arch]", "see docs/reference/codes.md#missing-gpu-arch"),
         ("undefined symbol", "undefined-symbol (code"),
+        ("no kernel image", "The wheel has no code for this GPU"),
+        ("CUDA error: no kernel image is available for execution on the device", "no code for this GPU"),
+        ("ERROR: No matching distribution found for apex", "The index has no wheel"),
         ("max_jobs", "default: 1"),
         ("branch", "github.branch (key"),
         ("ccache_maxsize", "CCACHE_* (variable"),

@@ -43,8 +43,8 @@ TEST(AtomicFile, OnlyTheFirstOfTwoExclusiveWritersWins) {
 }
 
 TEST(Files, AFullDiskIsAnErrorThatNamesTheFile) {
-  EXPECT_EQ(error_of([] { write_file("/dev/full", "x"); }),
-            "cannot write /dev/full: No space left on device");
+  EXPECT_THAT(error_of([] { write_file("/dev/full", "x"); }),
+              testing::StartsWith("cannot write /dev/full: No space left on device\n  see "));
 }
 
 TEST(Sha256, MatchesTheStandardsExample) {

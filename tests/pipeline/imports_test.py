@@ -120,7 +120,7 @@ def test_without_imports_the_wheels_own_modules_are_imported(repository, package
     without_imports(repository)
     message = repository.run("up", status=1).stderr
     assert "`import demo` fails" in message
-    assert "`imports: []` none" in message
+    assert "none with `imports: []`" in message
     package("")
     without_imports(repository)
     repository.run("up")

@@ -1,6 +1,6 @@
 """Runs the commands of the manual as they are written, and compares what they print with what it shows.
 
-Commands are in `sh` blocks. A `text` or `yaml` block after one is its output, where `...` stands for anything.
+Commands are in `sh` blocks. The next `text` or `yaml` block is their output, with `...` for anything.
 """
 
 import re
