@@ -29,11 +29,19 @@ def gated(builds, gate, **fields):
     return gate.with_suffix(".reached")
 
 
+def heed_hangups():
+    """Under nohup, the tests would hand their deafness to SIGHUP on to the program."""
+    signal.signal(signal.SIGHUP, signal.SIG_DFL)
+
+
 @contextmanager
 def client(repository, *, until):
     """A running `up`, once the file `until` exists. `finish` gives its stderr."""
     log = repository.folder.parent / "client.log"
-    with log.open("w") as output, repository.run.start(*UP, stderr=output) as process:
+    with (
+        log.open("w") as output,
+        repository.run.start(*UP, stderr=output, preexec_fn=heed_hangups) as process,
+    ):
 
         def finish(status):
             assert process.wait(timeout=240) == status, log.read_text()
