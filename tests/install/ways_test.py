@@ -158,6 +158,8 @@ def test_the_wheel_in_a_minimal_root(wheelhouse, tmp_path):
         assert {name for name, file in libraries if "/libexec/wheelhouse/" not in file} <= GLIBC
         assert len(libraries) > len(GLIBC)
         follow_the_tutorial(root.shell(home), root.environment, tmp_path)
+    # The recipe has patches, for which the manual asks for git.
+    root.run("apt-get update && apt-get install --yes --no-install-recommends git")
     run_steps([BUILD_A_RECIPE], root.shell("with-pip"), root.environment, tmp_path, timeout=3600)
     assert (root.folder / "root/.local/share/doc/wheelhouse/licences/libcurl4").exists()
     root.run("pip install --no-index --target /opt/tool *.whl; /opt/tool/bin/wheelhouse --version")
