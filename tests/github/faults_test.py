@@ -7,6 +7,7 @@ import shutil
 import socket
 
 import pytest
+from support.caps import IS_SANITIZED
 from support.github import faults
 from support.github.messages import Reply
 from support.installers import INSTALLERS
@@ -181,6 +182,7 @@ def test_a_stalled_upload_is_given_up_and_tried_again(rehearsal, github):
     rehearsal.check()
 
 
+@pytest.mark.skipif(IS_SANITIZED, reason="AddressSanitizer's own memory would count towards the peak")
 def test_a_large_wheel_is_streamed_with_progress(repository, github):
     size = 24 << 20
     repository.pack("demo.bin", f"os.urandom({size})")

@@ -4,6 +4,7 @@ import os
 import re
 
 import pytest
+from support.caps import IS_SANITIZED
 from support.extensions import function, hits
 
 # A compiler that holds as many MiB as its source says. With MEET set, it fails unless a second one joins it.
@@ -101,6 +102,7 @@ def test_a_bad_budget_is_refused(extension):
     assert "a size such as 12G" in extension.build(env={"WHEELHOUSE_MEMORY": "12"}, status=1).stderr
 
 
+@pytest.mark.skipif(IS_SANITIZED, reason="AddressSanitizer's own memory would count towards the peak")
 def test_a_known_peak_that_will_not_fit_is_announced_before_the_build(extension, tmp_path):
     nvcc = executable(tmp_path / "nvcc", NVCC)
     extension.commit({"a.cu": "200", "b.cu": "100"})
