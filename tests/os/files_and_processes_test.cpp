@@ -43,8 +43,9 @@ TEST(AtomicFile, OnlyTheFirstOfTwoExclusiveWritersWins) {
 }
 
 TEST(Files, AFullDiskIsAnErrorThatNamesTheFile) {
-  EXPECT_THAT(error_of([] { write_file("/dev/full", "x"); }),
-              testing::StartsWith("cannot write /dev/full: No space left on device\n  see "));
+  EXPECT_EQ(error_of([] { write_file("/dev/full", "x"); }),
+            "cannot write /dev/full: No space left on device\n  see `wheelhouse explain "
+            "no-space-left-on-device`, or docs/troubleshooting.md#no-space-left-on-device");
 }
 
 TEST(Sha256, MatchesTheStandardsExample) {
