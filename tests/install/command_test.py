@@ -23,6 +23,7 @@ REAL_INDEX = os.environ.get("PIP_INDEX_URL", PyPI.simple_url)
 # No other name is passed on, or a made-up one would build and run a stranger's package.
 FROM_THE_REAL_INDEX = {
     "build",
+    "cuda-toolkit",
     "ninja",
     "packaging",
     "pip",
@@ -32,6 +33,8 @@ FROM_THE_REAL_INDEX = {
     "setuptools",
     "wheel",
 }
+# The parts of cuda-toolkit, which a machine without an installed CUDA 13.0 fetches.
+NVIDIAS_PREFIX = "nvidia-"
 # As many real ones do, it names GPUs of its own.
 BACKEND = f"""
 import os, pathlib, platform, subprocess, sys, time
@@ -111,7 +114,8 @@ class Machine(LocalEnvironment):
 def index_in_front_of_the_real_one(folder):
     class Handler(SimpleHTTPRequestHandler):
         def do_GET(self):
-            if self.path.strip("/") not in FROM_THE_REAL_INDEX:
+            name = self.path.strip("/")
+            if name not in FROM_THE_REAL_INDEX and not name.startswith(NVIDIAS_PREFIX):
                 return super().do_GET()
             self.send_response(302)
             self.send_header("Location", REAL_INDEX.rstrip("/") + self.path)

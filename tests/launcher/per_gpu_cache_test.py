@@ -83,6 +83,9 @@ def test_the_steps_travel_with_the_objects_and_damaged_ones_are_made_again(kerne
     # The object is a hit, so no step is asked for.
     kernels.compile(gencode(80), "--cache-out", tmp_path / "out")
     other = {"WHEELHOUSE_CACHE_DIR": str(tmp_path / "other")}
+    # The toolkit's path counts, and a fetched toolkit would move with the cache.
+    if fetched := next(tmp_path.glob("cache/cuda/*/nvidia/cu13"), None):
+        other["CUDA_HOME"] = str(fetched)
     shutil.rmtree(kernels.folder / ".wheelhouse")
     kernels.folder = kernels.run.folder = kernels.folder.rename(tmp_path / "elsewhere")
     both = gencode(80, 90)

@@ -1,6 +1,8 @@
 """Sources that keep files in Git LFS, with the real git-lfs."""
 
 import shutil
+import sys
+from pathlib import Path
 
 import pytest
 from support.program import TOOLS
@@ -50,6 +52,7 @@ def test_without_the_content_only_a_wheel_that_holds_a_pointer_is_refused(with_l
     (tmp_path / "bin").mkdir()
     for program in ("bash", "sh", "git", "cc"):
         (tmp_path / "bin" / program).symlink_to(shutil.which(program))
+    (tmp_path / "bin/python3").symlink_to(Path(sys.executable).resolve())
     errors = with_lfs.run("up", status=1, env={"PATH": f"{TOOLS}:{tmp_path}/bin"}).stderr
     assert warning + "is not installed" in errors
     assert "weights.bin is a Git LFS pointer" in errors
